@@ -1,0 +1,38 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+.PHONY: demo test lint stubs man
+
+demo: $(VENV)/.installed
+	@$(BIN)/rowel demo
+
+test: $(VENV)/.installed-test
+	$(BIN)/pytest -n 3 -q
+
+lint: $(VENV)/.installed-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Stubs demand at least the protobuf that made them, so they are made with the oldest allowed.
+stubs:
+	$(PYTHON) -m venv .venv-protoc
+	.venv-protoc/bin/pip install -q grpcio-tools==1.66.2
+	.venv-protoc/bin/python -m grpc_tools.protoc -Isrc --python_out=src --pyi_out=src \
+		src/rowel/proto/*.proto
+
+man: $(VENV)/.installed
+	$(BIN)/python -m rowel.commands.man_pages docs/man
+
+$(BIN)/pip:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.installed: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install -q -e .
+	@touch $@
+
+$(VENV)/.installed-%: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install -q -e '.[$*]'
+	@touch $@
