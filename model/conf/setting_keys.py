@@ -1,0 +1,229 @@
+"""How each cluster-wide setting is written in slurm.conf and shown by scontrol."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from rowel.model.conf.keys import Key, by_name, names
+from rowel.model.conf.settings import PREEMPT_BY_PRIORITY, PREEMPT_BY_TIER, Settings
+from rowel.model.durations import MINUTE
+from rowel.model.errors import InvalidArgument
+from rowel.model.limits import MAX_ARRAY_SIZE, MAX_MEGABYTES, UNLIMITED, check_name
+from rowel.model.partition import Memory, PreemptMode
+from rowel.model.resources import format_counted, parse_licenses
+from rowel.model.values import (
+    is_unlimited,
+    parse_choice,
+    parse_integer,
+    parse_yes_no,
+    split_list,
+)
+
+
+def parse_minutes(text: str) -> int:
+    return UNLIMITED if is_unlimited(text) else parse_integer(text, 0, 65533) * MINUTE
+
+
+def parse_memory(text: str, per_cpu: bool) -> Memory | None:
+    megabytes = 0 if is_unlimited(text) else parse_integer(text, 0, MAX_MEGABYTES)
+    return Memory(megabytes, per_cpu) if megabytes else None
+
+
+def parse_preempt_mode(text: str) -> PreemptMode:
+    """GANG is accepted without time-slicing."""
+    words = [word for word in split_list(text) if word.upper() not in ("GANG", "WITHIN")]
+    if len(words) > 1:
+        raise InvalidArgument(f"{text!r} names more than one mode")
+    return PreemptMode(parse_choice(words[0], PreemptMode)) if words else PreemptMode.OFF
+
+
+def show_preempt_mode(mode: PreemptMode, gang: bool) -> str:
+    if not gang:
+        return mode
+    return "GANG" if mode is PreemptMode.OFF else f"GANG,{mode}"
+
+
+def memory_setting(prefix: str, memory: Memory | None) -> tuple[str, str]:
+    if memory is None:
+        return f"{prefix}PerNode", "UNLIMITED"
+    return f"{prefix}Per{'CPU' if memory.per_cpu else 'Node'}", str(memory.megabytes)
+
+
+def memory_keys(prefix: str, field: str) -> tuple[Key, Key]:
+    return (
+        Key(f"{prefix}PerCPU", field, partial(parse_memory, per_cpu=True)),
+        Key(f"{prefix}PerNode", field, partial(parse_memory, per_cpu=False)),
+    )
+
+
+def _path(text: str) -> str:
+    if text and not text.startswith("/"):
+        raise InvalidArgument(f"{text!r} is not an absolute path")
+    return text
+
+
+def _cluster_name(text: str) -> str:
+    check_name("the name", text)
+    return text.lower()
+
+
+def _one_of(*choices: str) -> Callable[[str], str]:
+    return partial(parse_choice, choices=choices)
+
+
+def _number(name: str, field: str, least: int, most: int, unit: str = "") -> Key:
+    return Key(name, field, partial(parse_integer, least=least, most=most), f"{{}}{unit}".format)
+
+
+def _minutes(name: str, field: str) -> Key:
+    return Key(
+        name, field, parse_minutes, lambda s: "UNLIMITED" if s == UNLIMITED else f"{s // 60} min"
+    )
+
+
+def _preempt_type(text: str) -> str:
+    choice = parse_choice(text, ("preempt/none", PREEMPT_BY_TIER, PREEMPT_BY_PRIORITY))
+    return "" if choice == "preempt/none" else choice
+
+
+def _enforcement(text: str) -> str:
+    return parse_choice(text, ("NO", "ANY", "ALL", "YES")).replace("YES", "ANY")
+
+
+def _select_parameters(text: str) -> tuple[str, ...]:
+    words = tuple(word.upper() for word in split_list(text))
+    if wrong := [word for word in words if not word.startswith(("CR_", "LL_", "MULTIPLE_"))]:
+        raise InvalidArgument(f"unknown value {wrong[0]}")
+    return words
+
+
+def _listed(words: tuple[str, ...]) -> str:
+    return ",".join(words) or "(null)"
+
+
+KEYS = by_name(
+    Key("ClusterName", "cluster_name", _cluster_name),
+    Key("SlurmUser", "slurm_user"),
+    Key("StateSaveLocation", "state_dir", _path),
+    Key("RowelSocketDir", "socket_dir", _path),
+    Key("SlurmdSpoolDir", "spool_dir", _path),
+    Key("SlurmctldPidFile", "controller_pid_file", _path),
+    Key("SlurmdPidFile", "agent_pid_file", _path),
+    Key("SlurmctldLogFile", "controller_log_file", _path),
+    Key("SlurmdLogFile", "agent_log_file", _path),
+    Key("SlurmctldPort", "controller_port"),
+    _number("SlurmdPort", "agent_port", 1, 65535),
+    Key(
+        "SelectType", "select_type", _one_of("select/cons_tres", "select/cons_res", "select/linear")
+    ),
+    Key("SelectTypeParameters", "select_parameters", _select_parameters, _listed),
+    Key("SchedulerType", "scheduler_type", _one_of("sched/backfill", "sched/builtin")),
+    Key("SchedulerParameters", "scheduler_parameters"),
+    Key("PriorityType", "priority_type", _one_of("priority/basic", "priority/multifactor")),
+    Key("PreemptType", "preempt_type", _preempt_type),
+    Key("PreemptMode", "preempt_mode", parse_preempt_mode),
+    *memory_keys("DefMem", "default_memory"),
+    *memory_keys("MaxMem", "max_memory"),
+    Key("Licenses", "licenses", parse_licenses, lambda value: format_counted(value) or "(null)"),
+    Key("GresTypes", "gres_types", split_list, _listed),
+    Key("EnforcePartLimits", "enforce_partition_limits", _enforcement),
+    Key("DisableRootJobs", "disable_root_jobs", parse_yes_no, lambda on: "yes" if on else "no"),
+    _number("FirstJobId", "first_job_id", 1, 0x3FFFFFF),
+    _number("MaxJobCount", "max_job_count", 1, 1 << 30),
+    _number("MaxArraySize", "max_array_size", 0, MAX_ARRAY_SIZE),
+    _number("MaxTasksPerNode", "max_tasks_per_node", 1, 65533),
+    _number("MinJobAge", "min_job_age", 0, 1 << 30, " sec"),
+    _number("KillWait", "kill_wait", 0, 65533, " sec"),
+    _minutes("OverTimeLimit", "over_time_limit"),
+    _minutes("ResvOverRun", "reservation_overrun"),
+    Key("JobRequeue", "job_requeue", parse_yes_no, "{:d}".format),
+    _number("MaxBatchRequeue", "max_batch_requeue", 1, 65533),
+    Key("JobFileAppend", "append_to_files", parse_yes_no, "{:d}".format),
+    _number("SlurmdTimeout", "agent_timeout", 0, 65533, " sec"),
+    _number("ReturnToService", "return_to_service", 0, 2),
+    Key("Prolog", "prolog", _path),
+    Key("Epilog", "epilog", _path),
+    _number("PrologEpilogTimeout", "prolog_timeout", 0, 65534, " sec"),
+    Key("HealthCheckProgram", "health_check_program", _path),
+    _number("HealthCheckInterval", "health_check_interval", 0, 65533, " sec"),
+)
+
+ALIASES = {"resv_overrun_minutes": "resvoverrun", "max_batch_requeue": "maxbatchrequeue"}
+
+# The words inside SchedulerParameters and DependencyParameters that have an effect.
+PARAMETERS: dict[str, dict[str, Key]] = {
+    "schedulerparameters": by_name(
+        Key("resv_window_fit", "window_fit", lambda _: True),
+        Key("nohold_on_prolog_fail", "hold_on_prolog_failure", lambda _: False),
+        Key("kill_invalid_depend", "kill_invalid_dependencies", lambda _: True),
+        Key("requeue_delay", "requeue_delay", parse_integer),
+        Key("bf_max_job_test", "plan_depth", partial(parse_integer, least=1, most=1_000_000)),
+        Key("bf_window", "plan_window", lambda text: parse_integer(text, 1) * MINUTE),
+    ),
+    "dependencyparameters": by_name(
+        Key("kill_invalid_depend", "kill_invalid_dependencies", lambda _: True),
+    ),
+}
+
+# Slurm's other settings. Knowing them lets a misspelt key be an error.
+INERT = names("""
+    AccountingStorageBackupHost AccountingStorageEnforce AccountingStorageExternalHost
+    AccountingStorageHost AccountingStorageLoc AccountingStorageParameters AccountingStoragePass
+    AccountingStoragePort AccountingStorageTRES AccountingStorageType AccountingStorageUser
+    AccountingStoreFlags AccountingStoreJobComment AcctGatherEnergyType AcctGatherFilesystemType
+    AcctGatherInterconnectType AcctGatherNodeFreq AcctGatherProfileType AllowSpecResourcesUsage
+    AuthAltParameters AuthAltTypes AuthInfo AuthType BackupAddr BackupController
+    BatchStartTimeout BcastExclude BcastParameters BurstBufferType CacheGroups CertgenParameters
+    CertgenType CertmgrParameters CertmgrType CheckpointType CliFilterParameters CliFilterPlugins
+    CommunicationParameters CompleteWait ControlAddr CoreSpecPlugin CpuFreqDef CpuFreqGovernors
+    CredType CryptoType DataParserParameters DebugFlags DefCpuPerGPU DefMemPerGPU
+    DependencyParameters EioTimeout EpilogMsgTime EpilogSlurmctld EpilogTimeout ExtSensorsFreq
+    ExtSensorsType FairShareDampeningFactor FastSchedule FederationParameters GetEnvTimeout
+    GpuFreqDef GroupUpdateForce GroupUpdateTime HashPlugin HealthCheckNodeState HttpParserType
+    InactiveLimit InteractiveStepOptions JobAcctGatherFrequency JobAcctGatherParams
+    JobAcctGatherType JobCompHost JobCompLoc JobCompParams JobCompPass JobCompPort JobCompType
+    JobCompUser JobContainerType JobCredentialPrivateKey JobCredentialPublicCertificate
+    JobSubmitPlugins KeepAliveTime KillOnBadExit LaunchParameters LaunchType LicenseParameters
+    LogTimeFormat MailDomain MailProg MaxDBDMsgs MaxJobId MaxNodeCount MaxStepCount MCSParameters
+    MCSPlugin MessageTimeout MetricsParameters MetricsType MpiDefault MpiParams NamespaceType
+    NodeFeaturesPlugins PluginDir PlugStackConfig PowerParameters PowerPlugin PreemptExemptTime
+    PreemptParameters PrEpParameters PrEpPlugins PriorityCalcPeriod PriorityDecayHalfLife
+    PriorityFavorSmall PriorityFlags PriorityMaxAge PriorityParameters
+    PrioritySiteFactorParameters PrioritySiteFactorPlugin PriorityUsageResetPeriod
+    PriorityWeightAge PriorityWeightAssoc PriorityWeightFairshare PriorityWeightJobSize
+    PriorityWeightPartition PriorityWeightQOS PriorityWeightTRES PrivateData ProctrackType
+    PrologFlags PrologSlurmctld PrologTimeout PropagatePrioProcess PropagateResourceLimits
+    PropagateResourceLimitsExcept RebootProgram ReconfigFlags RequeueExit RequeueExitHold
+    ResumeFailProgram ResumeProgram ResumeRate ResumeTimeout ResvEpilog ResvProlog RoutePlugin
+    SallocDefaultCommand SbcastParameters SchedulerPort SchedulerTimeSlice ScronParameters
+    SlurmctldAddr SlurmctldDebug SlurmctldParameters SlurmctldPlugstack SlurmctldPrimaryOffProg
+    SlurmctldPrimaryOnProg SlurmctldSyslogDebug SlurmctldTimeout SlurmdDebug SlurmdParameters
+    SlurmdSyslogDebug SlurmdUser SlurmSchedLogFile SlurmSchedLogLevel SrunEpilog SrunPortRange
+    SrunProlog SuspendExcNodes SuspendExcParts SuspendExcStates SuspendProgram SuspendRate
+    SuspendTime SuspendTimeout SwitchParameters SwitchType TaskEpilog TaskPlugin TaskPluginParam
+    TaskProlog TCPTimeout TLSParameters TLSType TmpFS TopologyParam TopologyPlugin TrackWCKey
+    TreeWidth UnkillableStepProgram UnkillableStepTimeout UrlParserType UsePAM VSizeFactor
+    WaitTime X11Parameters
+""")
+
+# A site that sets one of these counts on it to protect its users.
+PROTECTIVE = {"privatedata", "jobsubmitplugins", "accountingstorageenforce"}
+SECRET = {"accountingstoragepass", "jobcomppass"}
+
+
+def shown_settings(settings: Settings) -> dict[str, str]:
+    """What `scontrol show config` prints, by key."""
+    shown: dict[str, Any] = dict(settings.inert)
+    shown |= {
+        key.name: key.show(getattr(settings, key.field))
+        for key in KEYS.values()
+        if not key.field.endswith("_memory")
+    }
+    shown |= dict([memory_setting("DefMem", settings.default_memory)])
+    shown |= dict([memory_setting("MaxMem", settings.max_memory)])
+    shown |= {f"SlurmctldHost[{i}]": host for i, host in enumerate(settings.controller_hosts)}
+    return shown | {
+        "PreemptMode": show_preempt_mode(settings.preempt_mode, settings.gang),
+        "SlurmUser": f"{settings.slurm_user}({settings.slurm_uid})",
+        "SLURM_CONF": settings.path,
+    }

@@ -1,0 +1,35 @@
+"""The limits on input. docs/compatibility.md states them."""
+
+from rowel.model.errors import InvalidArgument
+
+# Stands for "no limit" among durations, counts and sizes, and compares as the greatest.
+UNLIMITED = 1 << 50
+
+MAX_COUNT = (1 << 31) - 1
+MAX_DURATION = 100 * 366 * 86400
+MAX_MEGABYTES = 1 << 40
+LAST_TIME = 253_370_764_800  # the start of the year 9999, which every zone can still print
+
+MAX_HOSTS = 1 << 18
+MAX_NAME_LENGTH = 1024
+MAX_TEXT_LENGTH = 1 << 16
+MAX_SCRIPT_BYTES = 4 << 20
+MAX_ENVIRONMENT_BYTES = 4 << 20
+MAX_ARRAY_SIZE = 4_000_001
+MAX_FORMAT_WIDTH = 1 << 17
+MAX_INCLUDE_DEPTH = 16
+MAX_MESSAGE_BYTES = 32 << 20
+
+
+def check_text(what: str, text: str, limit: int = MAX_TEXT_LENGTH) -> None:
+    if len(text) > limit:
+        raise InvalidArgument(f"{what} is longer than {limit} characters")
+    if "\0" in text:
+        raise InvalidArgument(f"{what} holds a NUL character")
+
+
+def check_name(what: str, name: str) -> None:
+    """Names stand in comma-separated lists and in lines of Key=Value words."""
+    check_text(what, name, MAX_NAME_LENGTH)
+    if not name or not name.isprintable() or " " in name or "," in name:
+        raise InvalidArgument(f"{what} {name!r} is empty or holds a space, comma or control code")

@@ -1,0 +1,97 @@
+"""Steps: the batch script, and each srun inside an allocation."""
+
+from enum import StrEnum
+
+from rowel.model.record import Record
+
+BATCH_STEP = "batch"
+
+
+class ExitStatus(Record, frozen=True):
+    code: int = 0
+    signal: int = 0
+
+    @classmethod
+    def of_process(cls, return_code: int) -> "ExitStatus":
+        """From Python's number for it, which is negative for a signal."""
+        return cls(max(return_code, 0), max(-return_code, 0))
+
+    @property
+    def shell_code(self) -> int:
+        return 128 + self.signal if self.signal else self.code
+
+    def worse(self, other: "ExitStatus") -> "ExitStatus":
+        return other if other.shell_code > self.shell_code else self
+
+    def __str__(self) -> str:
+        return f"{self.code}:{self.signal}"
+
+
+class Reach(StrEnum):
+    """Which of a job's processes a signal is for."""
+
+    STEPS = "STEPS"
+    BATCH_SHELL = "BATCH_SHELL"
+    ALL = "ALL"
+
+
+class Signal(Record, frozen=True):
+    """A signal on its way. The serial number lets it be delivered exactly once."""
+
+    serial: int
+    number: int
+    steps: tuple[str, ...]
+    shell_only: bool = False
+
+
+class StepSpec(Record, frozen=True):
+    """What srun asks for. Whatever is not given is the job's."""
+
+    name: str = ""
+    min_nodes: int = 0
+    max_nodes: int = 0
+    tasks: int = 0
+    cpus_per_task: int = 0
+    tasks_per_node: int = 0
+    memory_per_node: int = 0
+    required_nodes: str = ""
+    excluded_nodes: str = ""
+    exact: bool = False
+    overlap: bool = False
+    overcommit: bool = False
+    cyclic: bool = False
+    time_limit: int = 0
+
+    work_dir: str = ""
+    # File patterns. A stream without one is relayed to srun.
+    stdin: str = ""
+    stdout: str = ""
+    stderr: str = ""
+    append: bool | None = None
+    pty: bool = False
+    relay_address: str = ""
+
+
+class StepShare(Record, frozen=True):
+    node: str
+    ranks: tuple[int, ...]
+    cpus: int
+
+
+class Step(Record, frozen=True):
+    id: str
+    spec: StepSpec
+    shares: tuple[StepShare, ...]
+    start: int
+    payload: str
+    cancelled: bool = False
+    finished_nodes: tuple[str, ...] = ()
+    exit: ExitStatus = ExitStatus()
+
+    @property
+    def nodes(self) -> tuple[str, ...]:
+        return tuple(share.node for share in self.shares)
+
+    @property
+    def tasks(self) -> int:
+        return sum(len(share.ranks) for share in self.shares)
