@@ -1,0 +1,11 @@
+from rowel.proto import agent_pb2 as _agent_pb2
+from rowel.proto import cluster_pb2 as _cluster_pb2
+from rowel.proto import common_pb2 as _common_pb2
+from rowel.proto import job_pb2 as _job_pb2
+from rowel.proto import node_pb2 as _node_pb2
+from rowel.proto import partition_pb2 as _partition_pb2
+from rowel.proto import reservation_pb2 as _reservation_pb2
+from google.protobuf import descriptor as _descriptor
+from typing import ClassVar as _ClassVar
+
+DESCRIPTOR: _descriptor.FileDescriptor

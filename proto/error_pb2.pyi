@@ -1,0 +1,116 @@
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
+
+DESCRIPTOR: _descriptor.FileDescriptor
+
+class ErrorDetail(_message.Message):
+    __slots__ = ("cause", "detail", "note")
+    class Cause(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+        __slots__ = ()
+        OTHER: _ClassVar[ErrorDetail.Cause]
+        ACCESS_DENIED: _ClassVar[ErrorDetail.Cause]
+        ACTIVE_FEATURES: _ClassVar[ErrorDetail.Cause]
+        ALREADY_DONE: _ClassVar[ErrorDetail.Cause]
+        BATCH_ONLY: _ClassVar[ErrorDetail.Cause]
+        DEPENDENCY: _ClassVar[ErrorDetail.Cause]
+        DISABLED: _ClassVar[ErrorDetail.Cause]
+        DUPLICATE_RESERVATION: _ClassVar[ErrorDetail.Cause]
+        INVALID_ACCOUNT: _ClassVar[ErrorDetail.Cause]
+        INVALID_ARRAY: _ClassVar[ErrorDetail.Cause]
+        INVALID_FEATURE: _ClassVar[ErrorDetail.Cause]
+        INVALID_GRES: _ClassVar[ErrorDetail.Cause]
+        INVALID_GROUP: _ClassVar[ErrorDetail.Cause]
+        INVALID_JOB_ID: _ClassVar[ErrorDetail.Cause]
+        INVALID_LICENSE: _ClassVar[ErrorDetail.Cause]
+        INVALID_NICE: _ClassVar[ErrorDetail.Cause]
+        INVALID_NODE_COUNT: _ClassVar[ErrorDetail.Cause]
+        INVALID_NODE_NAME: _ClassVar[ErrorDetail.Cause]
+        INVALID_NODE_STATE: _ClassVar[ErrorDetail.Cause]
+        INVALID_PARTITION: _ClassVar[ErrorDetail.Cause]
+        INVALID_RESERVATION: _ClassVar[ErrorDetail.Cause]
+        INVALID_TIME: _ClassVar[ErrorDetail.Cause]
+        INVALID_TIME_LIMIT: _ClassVar[ErrorDetail.Cause]
+        INVALID_TIME_MIN: _ClassVar[ErrorDetail.Cause]
+        INVALID_USER: _ClassVar[ErrorDetail.Cause]
+        JOB_FINISHED: _ClassVar[ErrorDetail.Cause]
+        JOB_NOT_PENDING: _ClassVar[ErrorDetail.Cause]
+        JOB_NOT_SUSPENDED: _ClassVar[ErrorDetail.Cause]
+        JOB_PENDING: _ClassVar[ErrorDetail.Cause]
+        MEMORY_UNAVAILABLE: _ClassVar[ErrorDetail.Cause]
+        NO_DEFAULT_PARTITION: _ClassVar[ErrorDetail.Cause]
+        NODE_CONFIGURATION: _ClassVar[ErrorDetail.Cause]
+        NODES_BUSY: _ClassVar[ErrorDetail.Cause]
+        NOT_SUPPORTED: _ClassVar[ErrorDetail.Cause]
+        PARTITION_CONFIGURATION: _ClassVar[ErrorDetail.Cause]
+        PARTITION_GROUP: _ClassVar[ErrorDetail.Cause]
+        PARTITION_IN_USE: _ClassVar[ErrorDetail.Cause]
+        PARTITION_UNAVAILABLE: _ClassVar[ErrorDetail.Cause]
+        QUEUE_FULL: _ClassVar[ErrorDetail.Cause]
+        RESERVATION_ACCESS: _ClassVar[ErrorDetail.Cause]
+        RESERVATION_EMPTY: _ClassVar[ErrorDetail.Cause]
+        RESERVATION_IN_USE: _ClassVar[ErrorDetail.Cause]
+        RESERVATION_OVERLAP: _ClassVar[ErrorDetail.Cause]
+        RESERVATION_STARTED: _ClassVar[ErrorDetail.Cause]
+        TIMED_OUT: _ClassVar[ErrorDetail.Cause]
+        TOO_MANY_CPUS: _ClassVar[ErrorDetail.Cause]
+        TRY_LATER: _ClassVar[ErrorDetail.Cause]
+        UNREACHABLE: _ClassVar[ErrorDetail.Cause]
+        USERS_AND_GROUPS: _ClassVar[ErrorDetail.Cause]
+    OTHER: ErrorDetail.Cause
+    ACCESS_DENIED: ErrorDetail.Cause
+    ACTIVE_FEATURES: ErrorDetail.Cause
+    ALREADY_DONE: ErrorDetail.Cause
+    BATCH_ONLY: ErrorDetail.Cause
+    DEPENDENCY: ErrorDetail.Cause
+    DISABLED: ErrorDetail.Cause
+    DUPLICATE_RESERVATION: ErrorDetail.Cause
+    INVALID_ACCOUNT: ErrorDetail.Cause
+    INVALID_ARRAY: ErrorDetail.Cause
+    INVALID_FEATURE: ErrorDetail.Cause
+    INVALID_GRES: ErrorDetail.Cause
+    INVALID_GROUP: ErrorDetail.Cause
+    INVALID_JOB_ID: ErrorDetail.Cause
+    INVALID_LICENSE: ErrorDetail.Cause
+    INVALID_NICE: ErrorDetail.Cause
+    INVALID_NODE_COUNT: ErrorDetail.Cause
+    INVALID_NODE_NAME: ErrorDetail.Cause
+    INVALID_NODE_STATE: ErrorDetail.Cause
+    INVALID_PARTITION: ErrorDetail.Cause
+    INVALID_RESERVATION: ErrorDetail.Cause
+    INVALID_TIME: ErrorDetail.Cause
+    INVALID_TIME_LIMIT: ErrorDetail.Cause
+    INVALID_TIME_MIN: ErrorDetail.Cause
+    INVALID_USER: ErrorDetail.Cause
+    JOB_FINISHED: ErrorDetail.Cause
+    JOB_NOT_PENDING: ErrorDetail.Cause
+    JOB_NOT_SUSPENDED: ErrorDetail.Cause
+    JOB_PENDING: ErrorDetail.Cause
+    MEMORY_UNAVAILABLE: ErrorDetail.Cause
+    NO_DEFAULT_PARTITION: ErrorDetail.Cause
+    NODE_CONFIGURATION: ErrorDetail.Cause
+    NODES_BUSY: ErrorDetail.Cause
+    NOT_SUPPORTED: ErrorDetail.Cause
+    PARTITION_CONFIGURATION: ErrorDetail.Cause
+    PARTITION_GROUP: ErrorDetail.Cause
+    PARTITION_IN_USE: ErrorDetail.Cause
+    PARTITION_UNAVAILABLE: ErrorDetail.Cause
+    QUEUE_FULL: ErrorDetail.Cause
+    RESERVATION_ACCESS: ErrorDetail.Cause
+    RESERVATION_EMPTY: ErrorDetail.Cause
+    RESERVATION_IN_USE: ErrorDetail.Cause
+    RESERVATION_OVERLAP: ErrorDetail.Cause
+    RESERVATION_STARTED: ErrorDetail.Cause
+    TIMED_OUT: ErrorDetail.Cause
+    TOO_MANY_CPUS: ErrorDetail.Cause
+    TRY_LATER: ErrorDetail.Cause
+    UNREACHABLE: ErrorDetail.Cause
+    USERS_AND_GROUPS: ErrorDetail.Cause
+    CAUSE_FIELD_NUMBER: _ClassVar[int]
+    DETAIL_FIELD_NUMBER: _ClassVar[int]
+    NOTE_FIELD_NUMBER: _ClassVar[int]
+    cause: ErrorDetail.Cause
+    detail: str
+    note: str
+    def __init__(self, cause: _Optional[_Union[ErrorDetail.Cause, str]] = ..., detail: _Optional[str] = ..., note: _Optional[str] = ...) -> None: ...

@@ -1,0 +1,92 @@
+"""What both ends of a call must agree on, besides the messages."""
+
+import hashlib
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any, TypeVar
+
+import msgspec
+from google.protobuf.descriptor import Descriptor, MethodDescriptor
+from google.protobuf.message import Message
+from google.protobuf.message_factory import GetMessageClass
+
+from rowel.proto import controller_pb2
+
+SERVICE = controller_pb2.DESCRIPTOR.services_by_name["Controller"]
+CONTROLLER_SOCKET = "controller.sock"
+IDENTITY_SOCKET = "identity.sock"
+TOKEN_KEY = "rowel-token-bin"
+ERROR_KEY = "rowel-error-bin"
+DIGEST_BYTES = 32
+
+_MAX_SOCKET_PATH = 107
+
+Value = TypeVar("Value")
+Wire = TypeVar("Wire", bound=Message)
+
+
+def method_path(method: MethodDescriptor) -> str:
+    return f"/{SERVICE.full_name}/{method.name}"
+
+
+def message_class(descriptor: Descriptor) -> Any:
+    return GetMessageClass(descriptor)
+
+
+def call_digest(method: MethodDescriptor, request: bytes) -> bytes:
+    """What a token is bound to, so that it is good for one call alone."""
+    return hashlib.sha256(method_path(method).encode() + b"\0" + request).digest()
+
+
+@contextmanager
+def socket_address(folder: str, name: str) -> Iterator[str]:
+    """A path to a socket that the kernel accepts, however deep its folder lies."""
+    path = f"{folder}/{name}"
+    if len(os.fsencode(path)) <= _MAX_SOCKET_PATH:
+        yield path
+        return
+    handle = os.open(folder, os.O_PATH | os.O_DIRECTORY)
+    try:
+        yield f"/proc/self/fd/{handle}/{name}"
+    finally:
+        os.close(handle)
+
+
+def to_wire(message_type: type[Wire], record: msgspec.Struct | None = None, **fields: Any) -> Wire:
+    """Build a message from a record, or from fields that hold records. Names must agree."""
+    return message_type(**_plain(fields if record is None else record))
+
+
+def from_wire(message: Message, record_type: type[Value]) -> Value:
+    """Raises `msgspec.ValidationError` for a name that is no member of its enum."""
+    return msgspec.convert(_fields(message), record_type)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, msgspec.Struct):
+        value = msgspec.structs.asdict(value)
+    if isinstance(value, dict):
+        return {name: _plain(item) for name, item in value.items()}
+    if isinstance(value, tuple | list):
+        return [_plain(item) for item in value]
+    return value
+
+
+@cache
+def _layout(descriptor: Descriptor) -> list[tuple[str, bool, bool]]:
+    return [(f.name, f.has_presence, f.message_type is not None) for f in descriptor.fields]
+
+
+def _fields(message: Any) -> dict[str, Any]:
+    fields: dict[str, Any] = {}
+    for name, has_presence, nested in _layout(message.DESCRIPTOR):
+        if has_presence and not message.HasField(name):
+            continue
+        value = getattr(message, name)
+        if nested:
+            fields[name] = _fields(value) if has_presence else [_fields(item) for item in value]
+        else:
+            fields[name] = value if isinstance(value, str | bytes | int | float) else list(value)
+    return fields
