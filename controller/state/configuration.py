@@ -1,0 +1,86 @@
+"""Bringing slurm.conf into the state."""
+
+from typing import TypeVar
+
+from msgspec.structs import asdict
+
+from rowel.controller.state import nodes, partitions
+from rowel.controller.state.transaction import Transaction
+from rowel.model.conf.config import Config
+from rowel.model.errors import FailedPrecondition
+from rowel.model.node import Node, NodeSpec
+from rowel.model.partition import Partition
+from rowel.model.record import replace
+
+Definition = TypeVar("Definition", NodeSpec, Partition)
+
+_NEEDS_RESTART = {
+    "state_dir": "StateSaveLocation",
+    "socket_dir": "RowelSocketDir",
+    "spool_dir": "SlurmdSpoolDir",
+}
+
+
+def reconfigure(tx: Transaction, config: Config) -> None:
+    """Go back to the file for all that it defines. Drains and their reasons stay."""
+    for field, key in _NEEDS_RESTART.items():
+        if getattr(config.settings, field) != getattr(tx.state.settings, field):
+            raise FailedPrecondition(f"{key} changes only with rowel down and rowel up")
+    _adopt(tx, config, Config())
+
+
+def start_with(tx: Transaction, config: Config) -> None:
+    """At a start, take what has changed in the file, and keep what scontrol has changed."""
+    _adopt(tx, config, tx.state.config)
+
+
+def _adopt(tx: Transaction, config: Config, baseline: Config) -> None:
+    state = tx.state
+    gone_nodes = state.nodes.keys() - {spec.name for spec in config.nodes}
+    gone_partitions = {p.name for p in state.config.partitions} - {
+        p.name for p in config.partitions
+    }
+    known_states = set(state.config.initial_states)
+
+    for name in sorted(gone_partitions & state.partitions.keys()):
+        partitions.delete(tx, name)
+    _remove_nodes(tx, gone_nodes)
+    specs = {spec.name: spec for spec in baseline.nodes}
+    for spec in config.nodes:
+        node = state.nodes.get(spec.name, Node(spec))
+        tx.put_node(replace(node, spec=_merged(specs.get(spec.name), spec, node.spec)))
+    defined = {partition.name: partition for partition in baseline.partitions}
+    for partition in config.partitions:
+        before, current = defined.get(partition.name), state.partitions.get(partition.name)
+        if current or partition != before:  # else it was deleted with scontrol
+            partitions.put(tx, _merged(before, partition, current or partition))
+    tx.put_config(config)
+
+    for initial in config.initial_states:
+        if initial not in known_states:
+            node = nodes.after(state.nodes[initial.node], initial.action)
+            node = replace(node, outage=nodes.system_outage(tx, initial.reason))
+            nodes.put_and_clear(tx, nodes.without_stale_reason(node))
+
+
+def _merged(before: Definition | None, now: Definition, current: Definition) -> Definition:
+    if before is None:
+        return now
+    edits = {name: value for name, value in asdict(now).items() if value != getattr(before, name)}
+    return replace(current, **edits)
+
+
+def _remove_nodes(tx: Transaction, names: set[str]) -> None:
+    state = tx.state
+    for name in sorted(names):
+        if jobs := state.jobs_on(name):
+            raise FailedPrecondition(
+                f"node {name} has left slurm.conf, but job {jobs[0].id} is on it"
+            )
+        tx.remove(state.nodes[name])
+    for partition in list(state.partitions.values()) if names else ():
+        tx.put_partition(
+            replace(partition, nodes=tuple(n for n in partition.nodes if n not in names))
+        )
+    for each in list(state.reservations.values()) if names else ():
+        tx.put_reservation(replace(each, nodes=tuple(n for n in each.nodes if n not in names)))

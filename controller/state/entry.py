@@ -1,0 +1,73 @@
+"""What is stored: the log's entries, and snapshots of the whole state.
+
+An entry holds an operation's outcome and not its request. Replay therefore runs no rule, and an
+old log gives the same state however the rules have changed since.
+"""
+
+import msgspec
+
+from rowel.model.conf.config import Config
+from rowel.model.errors import FailedPrecondition
+from rowel.model.job import Job
+from rowel.model.job_control import Receipt
+from rowel.model.node import Node
+from rowel.model.partition import Partition
+from rowel.model.record import Record
+from rowel.model.reservation import Reservation
+
+FORMAT_VERSION = 1
+
+
+class Counters(Record, frozen=True):
+    """The last numbers handed out."""
+
+    job_id: int = 0
+    reservation_serial: int = 0
+
+
+class Answer(Record, frozen=True):
+    request: str
+    time: int
+    receipt: Receipt
+
+
+class Entry(Record, frozen=True):
+    """The records that an operation wrote and removed. A snapshot is an entry that has all."""
+
+    version: int
+    time: int
+    action: str
+    uid: int | None = None  # None for the controller's own operations
+    answers: tuple[Answer, ...] = ()
+
+    config: Config | None = None
+    counters: Counters | None = None
+    nodes: tuple[Node, ...] = ()
+    partitions: tuple[Partition, ...] = ()
+    reservations: tuple[Reservation, ...] = ()
+    jobs: tuple[Job, ...] = ()
+    removed_nodes: tuple[str, ...] = ()
+    removed_partitions: tuple[str, ...] = ()
+    removed_reservations: tuple[str, ...] = ()
+    removed_jobs: tuple[int, ...] = ()
+
+
+class _Versioned(Record, frozen=True):
+    version: int
+
+
+encode = msgspec.json.Encoder().encode
+_decode = msgspec.json.Decoder(Entry).decode
+_decode_version = msgspec.json.Decoder(_Versioned).decode
+
+
+def decode(data: bytes) -> Entry:
+    try:
+        if (version := _decode_version(data).version) > FORMAT_VERSION:
+            raise FailedPrecondition(
+                f"the state has format {version}, and this release reads up to {FORMAT_VERSION};"
+                " run the newer Rowel that wrote it"
+            )
+        return _decode(data)
+    except msgspec.DecodeError as error:
+        raise FailedPrecondition(f"the stored state is damaged: {error}") from None

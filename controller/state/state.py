@@ -1,0 +1,156 @@
+"""The tables of records, and the one function that applies a logged entry to them."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from typing import Any
+
+from rowel.controller.scheduler.demand import Demands
+from rowel.controller.scheduler.plan import Snapshot
+from rowel.controller.state.entry import FORMAT_VERSION, Answer, Counters, Entry
+from rowel.model.cluster import Cluster
+from rowel.model.conf.config import Config
+from rowel.model.conf.settings import Settings
+from rowel.model.job import Job
+from rowel.model.node import Node
+from rowel.model.partition import Partition
+from rowel.model.reservation import Reservation
+from rowel.model.resources import parse_licenses
+
+# How long a request's answer is kept for a retry: far longer than any client tries.
+ANSWER_LIFETIME = 600
+
+
+@dataclass
+class State(Cluster):
+    settings: Settings = field(default_factory=Settings)
+    nodes: dict[str, Node] = field(default_factory=dict)
+    partitions: dict[str, Partition] = field(default_factory=dict)
+    reservations: dict[str, Reservation] = field(default_factory=dict)
+    jobs: dict[int, Job] = field(default_factory=dict)
+    config: Config = field(default_factory=Config)
+    counters: Counters = field(default_factory=Counters)
+    answers: dict[str, Answer] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self._jobs_on: dict[str, set[int]] = defaultdict(set)
+        self._arrays: dict[int, set[int]] = {}
+        self._demands: Demands | None = None
+
+    def apply(self, entry: Entry) -> None:
+        for node in entry.nodes:
+            self.write("nodes", node.spec.name, node)
+        for partition in entry.partitions:
+            self.write("partitions", partition.name, partition)
+        for reservation in entry.reservations:
+            self.write("reservations", reservation.name, reservation)
+        for job in entry.jobs:
+            self.write("jobs", job.id, job)
+        for table in ("nodes", "partitions", "reservations", "jobs"):
+            for key in getattr(entry, f"removed_{table}"):
+                self.write(table, key, None)
+        if entry.config:
+            self.write("config", None, entry.config)
+        if entry.counters:
+            self.write("counters", None, entry.counters)
+        self.remember(entry)
+
+    def write(self, table: str, key: Any, record: Any) -> Any:
+        """Put a record, or with None remove it. Returns what was there."""
+        if key is None:
+            old = getattr(self, table)
+            setattr(self, table, record)
+            if table == "config":
+                self._adopt_config()
+            return old
+        records = getattr(self, table)
+        old = records.get(key)
+        if record is None:
+            records.pop(key, None)
+        else:
+            records[key] = record
+        if table == "jobs":
+            self._reindex(key, old, record)
+        elif table == "partitions" or (table == "nodes" and not _same_spec(old, record)):
+            self._demands = None
+        return old
+
+    def remember(self, entry: Entry) -> None:
+        self.answers.update((answer.request, answer) for answer in entry.answers)
+        while self.answers:
+            oldest = next(iter(self.answers.values()))
+            if oldest.time + ANSWER_LIFETIME > entry.time:
+                break
+            del self.answers[oldest.request]
+
+    def as_entry(self) -> Entry:
+        return Entry(
+            FORMAT_VERSION,
+            0,
+            "snapshot",
+            answers=tuple(self.answers.values()),
+            config=self.config,
+            counters=self.counters,
+            nodes=tuple(self.nodes.values()),
+            partitions=tuple(self.partitions.values()),
+            reservations=tuple(self.reservations.values()),
+            jobs=tuple(self.jobs.values()),
+        )
+
+    def copy(self) -> "State":
+        state = State()
+        state.apply(self.as_entry())
+        return state
+
+    def snapshot(self, silent: frozenset[str] = frozenset()) -> Snapshot:
+        """A view that later changes do not touch, for use in another thread."""
+        tables = dict(self.nodes), dict(self.partitions), dict(self.reservations), dict(self.jobs)
+        return Snapshot(self.settings, *tables, self.demands, silent)
+
+    @property
+    def next_job_id(self) -> int:
+        return max(self.counters.job_id + 1, self.settings.first_job_id)
+
+    @property
+    def demands(self) -> Demands:
+        if self._demands is None:
+            self._demands = Demands(self)
+        return self._demands
+
+    def jobs_on(self, node: str) -> list[Job]:
+        """The jobs that hold a share of the node."""
+        return [self.jobs[job_id] for job_id in sorted(self._jobs_on.get(node, ()))]
+
+    def array_members(self, array_id: int) -> list[Job]:
+        return [self.jobs[job_id] for job_id in sorted(self._arrays.get(array_id, ()))]
+
+    def licenses_in_use(self) -> Counter[str]:
+        used: Counter[str] = Counter()
+        for job_id in set().union(*self._jobs_on.values()):
+            for each in parse_licenses(self.jobs[job_id].spec.shape.licenses):
+                used[each.name] += each.count
+        return used
+
+    def _adopt_config(self) -> None:
+        """Nodes and partitions are listed in the configuration's order."""
+        self.settings = self.config.settings
+        self._demands = None
+        nodes = [spec.name for spec in self.config.nodes]
+        self.nodes = {name: self.nodes[name] for name in nodes if name in self.nodes} | self.nodes
+        names = [each.name for each in self.config.partitions if each.name in self.partitions]
+        self.partitions = {name: self.partitions[name] for name in names} | self.partitions
+
+    def _reindex(self, job_id: int, old: Job | None, new: Job | None) -> None:
+        for share in old.held_shares if old else ():
+            self._jobs_on[share.node].discard(job_id)
+        for share in new.held_shares if new else ():
+            self._jobs_on[share.node].add(job_id)
+        if new and new.array:
+            self._arrays.setdefault(new.array.id, set()).add(job_id)
+        elif old and old.array:
+            self._arrays[old.array.id].discard(job_id)
+            if not self._arrays[old.array.id]:
+                del self._arrays[old.array.id]
+
+
+def _same_spec(old: Node | None, new: Node | None) -> bool:
+    return old is not None and new is not None and old.spec == new.spec

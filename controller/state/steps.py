@@ -1,0 +1,162 @@
+"""Starting steps inside an allocation, and taking note of their ends."""
+
+from itertools import count, cycle
+
+from msgspec.structs import asdict
+
+from rowel.controller.state import lifecycle
+from rowel.controller.state.transaction import Transaction
+from rowel.model import hostlist
+from rowel.model.errors import (
+    Cause,
+    FailedPrecondition,
+    InvalidArgument,
+    NotFound,
+    PermissionDenied,
+)
+from rowel.model.job import Ending, Job, JobState, Share
+from rowel.model.job_control import Receipt
+from rowel.model.limits import check_text
+from rowel.model.reasons import Reason
+from rowel.model.record import replace
+from rowel.model.step import BATCH_STEP, ExitStatus, Step, StepShare, StepSpec
+
+
+def find(job: Job, step_id: str) -> Step | None:
+    return next((step for step in job.started.steps if step.id == step_id), None)
+
+
+def running_job(tx: Transaction, job_id: int) -> Job:
+    job = tx.state.jobs.get(job_id)
+    if job is None:
+        raise NotFound(f"there is no job {job_id}", Cause.INVALID_JOB_ID)
+    tx.require_owner(job, Cause.ACCESS_DENIED)
+    if not job.active:
+        cause = Cause.JOB_PENDING if job.pending else Cause.ALREADY_DONE
+        raise FailedPrecondition(f"job {job_id} is {job.state}", cause)
+    return job
+
+
+def create(tx: Transaction, job_id: int, spec: StepSpec, payload: str) -> Receipt:
+    """Raises NODES_BUSY while other steps hold the CPUs."""
+    job = running_job(tx, job_id)
+    if job.user.uid != tx.user.uid:  # the tasks run as the job's user, and talk to the caller
+        raise PermissionDenied(f"job {job_id} belongs to {job.user.name}", Cause.ACCESS_DENIED)
+    for name, value in asdict(spec).items():
+        if isinstance(value, str):
+            check_text(f"the step's {name}", value)
+    spec = replace(spec, cpus_per_task=spec.cpus_per_task or job.spec.shape.cpus_per_task)
+    shares = _eligible_shares(job, spec)
+    most = tx.state.settings.max_tasks_per_node
+    if not _lay_out(job, spec, {share.node: share.cpus for share in shares}, most):
+        raise InvalidArgument(f"job {job_id} has too few CPUs for the step", Cause.TOO_MANY_CPUS)
+    layout = _lay_out(
+        job, spec, {share.node: _free_cpus(job, share, spec) for share in shares}, most
+    )
+    if not layout or job.state is JobState.SUSPENDED:
+        raise FailedPrecondition(f"the CPUs of job {job_id} are in use", Cause.NODES_BUSY)
+    run = job.started
+    step = Step(str(run.step_count), spec, layout, tx.now, payload)
+    tx.put_job(lifecycle.with_run(job, steps=(*run.steps, step), step_count=run.step_count + 1))
+    return Receipt(job_id, step.id, step_nodes=len(layout), step_tasks=step.tasks)
+
+
+def cancel(tx: Transaction, job: Job, step_id: str) -> None:
+    steps = (replace(s, cancelled=True) if s.id == step_id else s for s in job.started.steps)
+    tx.put_job(lifecycle.with_run(job, steps=tuple(steps)))
+
+
+def relinquish(tx: Transaction, job_id: int, status: ExitStatus) -> None:
+    """srun or salloc gives its allocation back."""
+    job = running_job(tx, job_id)
+    if job.spec.batch:
+        raise FailedPrecondition(f"job {job_id} ends with its script", Cause.DISABLED)
+    lifecycle.finish_with_status(tx, job, status)
+
+
+def ended_on(
+    tx: Transaction, job: Job, step: Step, node: str, status: ExitStatus, *, timed_out: bool
+) -> None:
+    if node in step.finished_nodes:
+        return
+    step = replace(step, finished_nodes=(*step.finished_nodes, node), exit=step.exit.worse(status))
+    steps = (step if each.id == step.id else each for each in job.started.steps)
+    job = lifecycle.with_run(
+        job, steps=tuple(s for s in steps if len(s.finished_nodes) < len(s.shares))
+    )
+    if step.id != BATCH_STEP:
+        tx.put_job(replace(job, worst_step_exit=job.worst_step_exit.worse(status)))
+    elif not job.active:
+        tx.put_job(job if job.pending else replace(job, exit=status))
+    elif timed_out:
+        job = replace(job, exit=status)
+        lifecycle.finish(tx, job, JobState.TIMEOUT, Ending.TIME_LIMIT, Reason.TIME_LIMIT)
+    else:
+        lifecycle.finish_with_status(tx, job, status)
+
+
+def _eligible_shares(job: Job, spec: StepSpec) -> list[Share]:
+    run = job.started
+    required, excluded = hostlist.expand(spec.required_nodes), hostlist.expand(spec.excluded_nodes)
+    if spec.min_nodes > len(run.shares):
+        raise InvalidArgument(f"Only allocated {len(run.shares)} nodes asked for {spec.min_nodes}")
+    if outside := set(required) - set(run.nodes):
+        raise InvalidArgument(f"job {job.id} has no node {min(outside)}", Cause.NODE_CONFIGURATION)
+    shares = [s for s in run.shares if s.node not in excluded]
+    if required and len(set(required)) >= spec.min_nodes:
+        shares = [s for s in shares if s.node in required]
+    if any(0 < share.memory < spec.memory_per_node for share in shares):
+        raise InvalidArgument(f"job {job.id} has less memory", Cause.MEMORY_UNAVAILABLE)
+    return sorted(shares, key=lambda share: share.node not in required)
+
+
+def _free_cpus(job: Job, share: Share, spec: StepSpec) -> int:
+    others = (s for s in job.started.steps if s.id != BATCH_STEP and not s.spec.overlap)
+    used = sum(
+        part.cpus
+        for step in others
+        for part in step.shares
+        if part.node == share.node and part.node not in step.finished_nodes
+    )
+    return share.cpus if spec.overlap else share.cpus - used
+
+
+def _lay_out(job: Job, spec: StepSpec, cpus: dict[str, int], most: int) -> tuple[StepShare, ...]:
+    """Spread the step's tasks over these CPUs. Empty if they do not fit."""
+    shape, each = job.spec.shape, spec.cpus_per_task or 1
+    per_node = spec.tasks_per_node or (0 if spec.tasks else shape.tasks_per_node)
+    overcommit = spec.overcommit or shape.overcommit
+    room = {
+        n: min(per_node or most, most if overcommit else c // each)
+        for n, c in cpus.items()
+        if c >= each
+    }
+    nodes = spec.max_nodes or min(len(cpus), spec.tasks or len(cpus))
+    tasks = spec.tasks or (
+        nodes * per_node
+        if per_node
+        else max(nodes, shape.tasks * (nodes == len(job.started.shares)))
+    )
+    least = spec.min_nodes or (1 if spec.tasks else nodes)
+    chosen = list(room)[: min(nodes, tasks)]
+    if sum(room[name] for name in chosen) < tasks:
+        chosen = sorted(room, key=lambda name: -room[name])[: min(nodes, tasks)]
+    if len(chosen) < min(least, tasks) or sum(room[name] for name in chosen) < tasks:
+        return ()
+    chosen.sort(key=job.started.nodes.index)
+    ranks = _deal(tasks, {name: room[name] for name in chosen}, spec.cyclic)
+    # Unless told to take only what it needs, a step has all the job's CPUs on its nodes.
+    return tuple(
+        StepShare(name, tuple(own), min(len(own) * each, cpus[name]) if spec.exact else cpus[name])
+        for name, own in ranks.items()
+    )
+
+
+def _deal(tasks: int, room: dict[str, int], cyclic: bool) -> dict[str, list[int]]:
+    """Deal the tasks out in turn, then number them in that order or node by node."""
+    ranks: dict[str, list[int]] = {name: [] for name in room}
+    turns = (name for name in cycle(room) if len(ranks[name]) < room[name])
+    for rank, name in zip(range(tasks), turns, strict=False):
+        ranks[name].append(rank)
+    numbers = count()
+    return ranks if cyclic else {name: [next(numbers) for _ in own] for name, own in ranks.items()}

@@ -1,0 +1,144 @@
+"""One operation's changes to the state, made whole or not at all."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from rowel.controller.state.entry import FORMAT_VERSION, Answer, Entry
+from rowel.controller.state.state import State
+from rowel.model.conf.config import Config
+from rowel.model.errors import Cause, PermissionDenied
+from rowel.model.identity import User
+from rowel.model.job import Job
+from rowel.model.job_control import Receipt
+from rowel.model.node import Node
+from rowel.model.partition import Partition
+from rowel.model.record import Record, replace
+from rowel.model.reservation import Reservation
+
+
+class Transaction:
+    def __init__(self, state: State, now: int, user: User | None) -> None:
+        self.state, self.now, self._user = state, now, user
+        self._undo: list[tuple[str, Any, Any]] = []
+
+    @property
+    def user(self) -> User:
+        assert self._user is not None, "the controller's own operations have no caller"
+        return self._user
+
+    @property
+    def by_administrator(self) -> bool:
+        return self._user is None or self.state.settings.is_administrator(self._user.uid)
+
+    def require_administrator(self, what: str, cause: Cause = Cause.INVALID_USER) -> None:
+        if not self.by_administrator:
+            raise PermissionDenied(f"only an administrator may {what}", cause)
+
+    def require_owner(self, job: Job, cause: Cause) -> None:
+        if not self.by_administrator and job.user.uid != self.user.uid:
+            raise PermissionDenied(f"job {job.id} belongs to {job.user.name}", cause)
+
+    def put_job(self, job: Job) -> Job:
+        self._write("jobs", job.id, job)
+        return job
+
+    def put_node(self, node: Node) -> None:
+        self._write("nodes", node.spec.name, node)
+
+    def put_partition(self, partition: Partition) -> None:
+        self._write("partitions", partition.name, partition)
+
+    def put_reservation(self, reservation: Reservation) -> None:
+        self._write("reservations", reservation.name, reservation)
+
+    def put_config(self, config: Config) -> None:
+        self._write("config", None, config)
+
+    def remove(self, record: Job | Node | Partition | Reservation) -> None:
+        match record:
+            case Job():
+                self._write("jobs", record.id, None)
+            case Node():
+                self._write("nodes", record.spec.name, None)
+            case Partition():
+                self._write("partitions", record.name, None)
+            case Reservation():
+                self._write("reservations", record.name, None)
+
+    def new_job_id(self) -> int:
+        job_id = self.state.next_job_id
+        self._write("counters", None, replace(self.state.counters, job_id=job_id))
+        return job_id
+
+    def new_reservation_serial(self) -> int:
+        serial = self.state.counters.reservation_serial + 1
+        self._write("counters", None, replace(self.state.counters, reservation_serial=serial))
+        return serial
+
+    @contextmanager
+    def attempt(self) -> Iterator[None]:
+        """Take back the block's changes if it raises."""
+        mark = len(self._undo)
+        try:
+            yield
+        except BaseException:
+            undone = self._undo[mark:]
+            del self._undo[mark:]
+            for table, key, old in reversed(undone):
+                self.state.write(table, key, old)
+            if any(table == "config" for table, _, _ in undone):
+                self.state.write("config", None, self.state.config)  # restores the tables' order
+            raise
+
+    def changes(self) -> dict[str, Any]:
+        """The fields of an entry that hold what differs from before."""
+        before: dict[tuple[str, Any], Any] = {}
+        for table, key, old in self._undo:
+            before.setdefault((table, key), old)
+        fields: dict[str, Any] = {}
+        rows: dict[str, list[Any]] = {}
+        for (table, key), old in before.items():
+            stored = getattr(self.state, table)
+            new = stored if key is None else stored.get(key)
+            if new == old:
+                continue
+            if key is None:
+                fields[table] = new
+            else:
+                rows.setdefault(table if new else f"removed_{table}", []).append(new or key)
+        return fields | {name: tuple(items) for name, items in rows.items()}
+
+    def _write(self, table: str, key: Any, record: Record | None) -> None:
+        self._undo.append((table, key, self.state.write(table, key, record)))
+
+
+Rule = Callable[[Transaction], Receipt | None]
+
+
+class Operation(Record, frozen=True):
+    """A rule with all that it needs. The same request id from the same user takes effect once."""
+
+    action: str
+    rule: Rule
+    user: User | None = None
+    request_id: str = ""
+
+
+def decide(state: State, operation: Operation, now: int) -> tuple[Receipt, Entry | None]:
+    """Carry out an operation, and return the entry that does the same to any equal state."""
+    user = operation.user
+    request = f"{user.uid}/{operation.request_id}" if user and operation.request_id else ""
+    if request in state.answers:
+        return state.answers[request].receipt, None
+    transaction = Transaction(state, now, user)
+    with transaction.attempt():
+        receipt = operation.rule(transaction) or Receipt()
+    changes = transaction.changes()
+    if not changes:
+        return receipt, None
+    answers = (Answer(request, now, receipt),) if request else ()
+    uid = user.uid if user else None
+    entry = Entry(FORMAT_VERSION, now, operation.action, uid, answers, **changes)
+    state.remember(entry)
+    return receipt, entry
