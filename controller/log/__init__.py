@@ -1,0 +1,1 @@
+"""Where entries, snapshots and blobs are kept. To this layer they are all bytes."""

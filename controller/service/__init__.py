@@ -1,0 +1,1 @@
+"""The running controller: the gRPC service, and the loops that give the pure parts a clock."""

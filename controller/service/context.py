@@ -1,0 +1,48 @@
+"""The parts of a running controller that its handlers share."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Protocol
+
+from rowel.controller.service.presence import Presence
+from rowel.controller.service.scheduling import Scheduling
+from rowel.controller.service.writer import Writer
+from rowel.controller.state.state import State
+from rowel.controller.state.transaction import Operation, Rule
+from rowel.model.conf.config import Config
+from rowel.model.identity import User
+from rowel.model.limits import MAX_NAME_LENGTH, check_text
+from rowel.proto import common_pb2
+from rowel.proto.wire import to_wire
+
+
+class _Change(Protocol):
+    request_id: str
+
+
+@dataclass
+class Context:
+    writer: Writer
+    presence: Presence
+    scheduling: Scheduling
+    clock: Callable[[], int]
+    load_config: Callable[[], Config]
+    start_time: int
+
+    @property
+    def state(self) -> State:
+        return self.writer.state
+
+    async def change(
+        self,
+        action: str,
+        request: _Change,
+        user: User,
+        rule: Rule,
+        blobs: Mapping[str, bytes] | None = None,
+    ) -> common_pb2.Receipt:
+        check_text("the request id", request.request_id, MAX_NAME_LENGTH)
+        receipt = await self.writer.execute(
+            Operation(action, rule, user, request.request_id), blobs
+        )
+        return to_wire(common_pb2.Receipt, receipt)

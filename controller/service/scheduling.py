@@ -1,0 +1,116 @@
+"""Runs the chores and the scheduler whenever something changes or falls due."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+
+from rowel.controller.scheduler.backfill import Pass
+from rowel.controller.scheduler.eligibility import standing_reason
+from rowel.controller.scheduler.plan import Forecast, Plan, Snapshot, Wait
+from rowel.controller.service.presence import Presence
+from rowel.controller.service.writer import Writer
+from rowel.controller.state import chores, starts
+from rowel.controller.state.entry import Entry
+from rowel.controller.state.transaction import Operation
+from rowel.model.job import Job
+from rowel.model.reasons import Reason
+
+logger = logging.getLogger(__name__)
+
+_RETRY_SECONDS = 1.0
+_STALLED_SECONDS = 60.0
+# A forecast gives way to new events, unless the last whole one is older than this.
+_FORECAST_SECONDS = 5.0
+# Sleep is measured by a steady clock and deadlines by the wall clock, which may be set.
+_LONGEST_SLEEP = 60.0
+
+
+class Scheduling:
+    def __init__(self, writer: Writer, presence: Presence, clock: Callable[[], int]) -> None:
+        self.forecasts: dict[int, Forecast] = {}
+        self.planned_nodes: frozenset[str] = frozenset()
+        self.last_pass_time = 0
+        self._waits: dict[int, Wait] = {}
+        self._writer, self._presence, self._clock = writer, presence, clock
+        self._changed = asyncio.Event()
+        self._last_forecast = 0.0
+        self._busy_since: float | None = None
+        self._failure = ""
+        presence.on_change = self._changed.set
+        writer.listeners.append(self._note)
+
+    @property
+    def fault(self) -> str:
+        """Empty while passes run as they should."""
+        busy = time.monotonic() - (self._busy_since or time.monotonic())
+        return (
+            f"a pass has run for {busy:.0f} seconds" if busy > _STALLED_SECONDS else self._failure
+        )
+
+    def wait_of(self, job: Job, now: int) -> Wait:
+        """Why a pending job waits. The reason is NONE until the scheduler has seen the job."""
+        reason = standing_reason(job, now)
+        return Wait(reason) if reason else self._waits.get(job.id, Wait(Reason.NONE))
+
+    async def run(self) -> None:
+        while True:
+            self._changed.clear()
+            self._busy_since = time.monotonic()
+            try:
+                sleep = min(await self._round() - time.time(), _LONGEST_SLEEP)
+                self._failure = ""
+            except Exception as error:
+                logger.exception("a scheduling pass failed")
+                self._failure, sleep = f"the last pass failed: {error!r}", _RETRY_SECONDS
+            self._busy_since = None
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._changed.wait(), max(sleep, 0))
+
+    async def _round(self) -> int:
+        """Returns when the next round is due, should nothing happen before."""
+        began, now = time.monotonic(), self._clock()
+        survey = await asyncio.to_thread(chores.survey, self._snapshot(), now)
+        if survey.has_chores:
+            await self._writer.execute(Operation("chores", partial(chores.attend, found=survey)))
+        snapshot = self._snapshot()
+        scheduling = await asyncio.to_thread(_decided, snapshot, now)
+        plan, thinking = scheduling.plan, time.monotonic() - began
+        if plan.has_actions:
+            await self._writer.execute(Operation("schedule", partial(starts.carry_out, plan=plan)))
+        self._publish(plan, snapshot, now)
+
+        overdue = time.monotonic() - self._last_forecast > _FORECAST_SECONDS
+        if await asyncio.to_thread(
+            scheduling.forecast, lambda: self._changed.is_set() and not overdue
+        ):
+            self.forecasts, self.planned_nodes = plan.forecasts, plan.planned_nodes
+            self._last_forecast = time.monotonic()
+        # Under a stream of changes, leave at least half of the time to the callers.
+        await asyncio.sleep(min(thinking, _RETRY_SECONDS))
+        # A plan that was refused whole changes nothing, and so would wake nobody.
+        return now + 1 if plan.has_actions else min(survey.next_time, plan.valid_until)
+
+    def _snapshot(self) -> Snapshot:
+        return self._writer.state.snapshot(self._presence.silent)
+
+    def _publish(self, plan: Plan, snapshot: Snapshot, now: int) -> None:
+        judged = ((snapshot.jobs[job_id], wait) for job_id, wait in plan.waits.items())
+        self._waits = {job.id: wait for job, wait in judged if not standing_reason(job, now)}
+        self.last_pass_time = now
+        self._presence.job_streams.wake_all()
+
+    def _note(self, entry: Entry) -> None:
+        self._changed.set()
+        for job in entry.jobs:
+            if not job.pending or job.hold:
+                self._waits.pop(job.id, None)
+                self.forecasts.pop(job.id, None)
+
+
+def _decided(snapshot: Snapshot, now: int) -> Pass:
+    scheduling = Pass(snapshot, now)
+    scheduling.decide()
+    return scheduling

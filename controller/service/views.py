@@ -1,0 +1,117 @@
+"""Nodes, partitions and reservations as users see them."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+
+from rowel.controller.state.state import State
+from rowel.model.conf.setting_keys import show_preempt_mode
+from rowel.model.identity import User
+from rowel.model.job import JobState
+from rowel.model.node import Node, Readings
+from rowel.model.node_view import FLAGS, NodeView
+from rowel.model.partition import Partition, PartitionView
+from rowel.model.record import replace
+from rowel.model.reservation import Flag, Reservation, ReservationView
+from rowel.model.resources import Counted
+
+
+def node_views(
+    state: State,
+    names: Iterable[str],
+    now: int,
+    silent: frozenset[str],
+    planned: frozenset[str],
+    readings: Mapping[str, Readings],
+) -> Iterator[NodeView]:
+    partitions = defaultdict(list)
+    for partition in state.partitions.values():
+        for name in partition.nodes:
+            partitions[name].append(partition.name)
+    active = (each for each in state.reservations.values() if each.is_active(now))
+    uppermost = {name: r for r in sorted(active, key=lambda r: r.layer) for name in r.nodes}
+
+    for name in names:
+        node, reservation = state.nodes[name], uppermost.get(name)
+        jobs = state.jobs_on(name)
+        shares = [job.share_on(name) for job in jobs]
+        cpus = sum(
+            s.cpus for j, s in zip(jobs, shares, strict=True) if j.state is not JobState.SUSPENDED
+        )
+        base = _base_state(node, cpus)
+        maintenance = reservation is not None and Flag.MAINT in reservation.flags
+        flags = {
+            "COMPLETING": any(job.completing for job in jobs),
+            "DRAIN": node.drain,
+            "FAIL": node.fail,
+            "MAINTENANCE": maintenance,
+            "RESERVED": reservation is not None,
+            "NOT_RESPONDING": name in silent and not node.future,
+            "PLANNED": name in planned and node.in_service and base in ("IDLE", "MIXED"),
+        }
+        yield NodeView(
+            node,
+            base,
+            tuple(flag for flag in FLAGS if flags[flag]),
+            tuple(partitions[name]),
+            cpus,
+            sum(share.memory for share in shares),
+            _totals(item for share in shares for item in share.gres),
+            reservation.name if reservation else "",
+            maintenance,
+            readings.get(name),
+        )
+
+
+def is_visible(state: State, partition: Partition, user: User) -> bool:
+    open_to_user = not partition.hidden and partition.admits_group(user.groups)
+    return open_to_user or state.settings.is_administrator(user.uid)
+
+
+def partition_view(state: State, partition: Partition, user: User) -> PartitionView:
+    specs = [state.nodes[name].spec for name in partition.nodes]
+    gang = state.settings.gang and partition.preempt_mode is None
+    if partition.disable_root_jobs is None:
+        partition = replace(partition, disable_root_jobs=state.settings.disable_root_jobs)
+    return PartitionView(
+        partition,
+        show_preempt_mode(state.preempt_mode(partition), gang),
+        sum(spec.cpus for spec in specs),
+        sum(spec.memory for spec in specs),
+        _totals(Counted(item.kind, item.count) for spec in specs for item in spec.gres),
+        is_visible(state, partition, user),
+    )
+
+
+def reservation_view(state: State, reservation: Reservation, now: int) -> ReservationView:
+    specs = [state.nodes[name].spec for name in reservation.nodes]
+    return ReservationView(
+        reservation.name,
+        reservation.start,
+        reservation.end,
+        "ACTIVE" if reservation.is_active(now) else "INACTIVE",
+        reservation.nodes,
+        reservation.flags,
+        str(reservation.users),
+        str(reservation.groups),
+        str(reservation.accounts),
+        reservation.partition,
+        reservation.features,
+        reservation.comment,
+        sum(spec.sockets * spec.cores for spec in specs),
+        sum(spec.cpus for spec in specs),
+    )
+
+
+def _base_state(node: Node, cpus: int) -> str:
+    if node.future or node.down:
+        return "FUTURE" if node.future else "DOWN"
+    if cpus:
+        return "ALLOCATED" if cpus >= node.spec.cpus else "MIXED"
+    return "IDLE" if node.agent_start_time else "UNKNOWN"
+
+
+def _totals(items: Iterable[Counted]) -> tuple[Counted, ...]:
+    totals: Counter[str] = Counter()
+    for item in items:
+        totals[item.name] += item.count
+    return tuple(Counted(name, count) for name, count in totals.items())
