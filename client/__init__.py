@@ -1,0 +1,1 @@
+"""Finding the controller and calling it."""

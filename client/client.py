@@ -1,0 +1,118 @@
+"""The controller's calls, in terms of the model's records."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from rowel.client.connection import Connection
+from rowel.model.cluster_info import ClusterInfo, JobStatus
+from rowel.model.errors import InvalidArgument
+from rowel.model.job_control import JobAction, JobFilter, Receipt
+from rowel.model.job_ids import JobId
+from rowel.model.job_spec import JobChanges, JobSpec, Payload
+from rowel.model.node import NodeChanges
+from rowel.model.node_view import NodeView
+from rowel.model.ordering import SortKey
+from rowel.model.partition import PartitionChanges, PartitionView
+from rowel.model.reservation import ReservationChanges, ReservationView
+from rowel.model.step import ExitStatus, StepSpec
+from rowel.proto import job_pb2, wire
+from rowel.proto.wire import from_wire
+
+
+class Client:
+    """Every method raises a `RowelError` when the controller refuses, or cannot be reached."""
+
+    def __init__(self, connection: Connection) -> None:
+        self.connection = connection
+
+    def submit(self, spec: JobSpec, script: bytes = b"", payload: Payload | None = None) -> Receipt:
+        return self._change("SubmitJob", spec=spec, script=script, payload=payload)
+
+    def control_jobs(self, wanted: JobFilter, action: JobAction) -> Receipt:
+        return self._change("ControlJobs", filter=wanted, action=action)
+
+    def update_jobs(self, wanted: JobFilter, changes: JobChanges) -> Receipt:
+        return self._change("UpdateJobs", filter=wanted, changes=changes)
+
+    def list_jobs(
+        self,
+        wanted: JobFilter,
+        columns: Iterable[str],
+        order: Sequence[SortKey] = (),
+        **switches: bool,
+    ) -> Iterator[job_pb2.JobColumns]:
+        """`switches` are the boolean fields of ListJobsRequest."""
+        return self.stream(
+            "ListJobs", filter=wanted, columns=list(columns), order=order, **switches
+        )
+
+    def script(self, job: JobId) -> bytes:
+        return bytes(self.call("GetScript", job=job).text)
+
+    def watch_job(self, job_id: int) -> Iterator[JobStatus]:
+        return (from_wire(status, JobStatus) for status in self.stream("WatchJob", job_id=job_id))
+
+    def create_step(self, job_id: int, spec: StepSpec, payload: Payload) -> Receipt:
+        return self._change("CreateStep", job_id=job_id, spec=spec, payload=payload)
+
+    def relinquish(self, job_id: int, status: ExitStatus) -> None:
+        self._change("Relinquish", job_id=job_id, exit=status)
+
+    def create_reservation(self, name: str, changes: ReservationChanges) -> str:
+        return self._change("CreateReservation", name=name, changes=changes).name
+
+    def update_reservation(self, name: str, changes: ReservationChanges) -> None:
+        self._change("UpdateReservation", name=name, changes=changes)
+
+    def delete_reservation(self, name: str) -> None:
+        self._change("DeleteReservation", name=name)
+
+    def reservations(self) -> list[ReservationView]:
+        return [
+            from_wire(each, ReservationView) for each in self.call("ListReservations").reservations
+        ]
+
+    def update_nodes(self, nodes: str, changes: NodeChanges) -> None:
+        self._change("UpdateNodes", nodes=nodes, changes=changes)
+
+    def nodes(self, names: Sequence[str] = ()) -> list[NodeView]:
+        chunks = self.stream("ListNodes", names=names)
+        return [from_wire(node, NodeView) for chunk in chunks for node in chunk.nodes]
+
+    def create_partition(self, name: str, changes: PartitionChanges) -> None:
+        self._change("CreatePartition", name=name, changes=changes)
+
+    def update_partition(self, name: str, changes: PartitionChanges) -> None:
+        self._change("UpdatePartition", name=name, changes=changes)
+
+    def delete_partition(self, name: str) -> None:
+        self._change("DeletePartition", name=name)
+
+    def partitions(self) -> list[PartitionView]:
+        return [from_wire(each, PartitionView) for each in self.call("ListPartitions").partitions]
+
+    def describe(self) -> ClusterInfo:
+        return from_wire(self.call("DescribeCluster"), ClusterInfo)
+
+    def reconfigure(self) -> None:
+        self._change("Reconfigure")
+
+    def call(self, method: str, /, **fields: Any) -> Any:
+        return self.connection.call(method, _request(method, fields))
+
+    def stream(self, method: str, /, **fields: Any) -> Iterator[Any]:
+        return self.connection.stream(method, _request(method, fields))
+
+    def _change(self, method: str, /, **fields: Any) -> Receipt:
+        return from_wire(self.call(method, request_id=os.urandom(16).hex(), **fields), Receipt)
+
+
+def _request(method: str, fields: dict[str, Any]) -> Any:
+    message_type = wire.message_class(wire.SERVICE.methods_by_name[method].input_type)
+    try:
+        return wire.to_wire(message_type, **fields)
+    except UnicodeError:
+        raise InvalidArgument("a name, path or comment is not valid UTF-8") from None
+    except ValueError as error:
+        raise InvalidArgument(str(error)) from None

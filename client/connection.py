@@ -1,0 +1,145 @@
+"""One channel to the controller, with identity, deadlines and retries."""
+
+import os
+import socket
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from typing import Any, TypeVar
+from urllib.parse import quote
+
+# Left alone, gRPC writes its own diagnostics among the bytes that scripts parse.
+os.environ.setdefault("GRPC_VERBOSITY", "NONE")
+
+import grpc
+from google.protobuf.descriptor import MethodDescriptor
+from google.protobuf.message import Message
+
+from rowel.model.errors import Cause, RowelError, Unavailable
+from rowel.model.limits import MAX_MESSAGE_BYTES
+from rowel.proto import error_pb2, wire
+
+# Long enough to outlast a restart of the controller, and short of the ten seconds within
+# which a command must have given up.
+PATIENCE = 7.0
+_RETRY_PAUSE = 0.1
+_PING_MILLISECONDS = 2000
+_ERROR_TYPES = {each.status: each for each in RowelError.__subclasses__()}
+_TRANSIENT = (
+    grpc.StatusCode.UNAVAILABLE,
+    grpc.StatusCode.CANCELLED,
+    grpc.StatusCode.DEADLINE_EXCEEDED,
+    grpc.StatusCode.UNAUTHENTICATED,  # the token came from a controller that has since restarted
+)
+
+Result = TypeVar("Result")
+
+
+class Connection:
+    """Calls may be made from several threads."""
+
+    def __init__(self, address: str, patience: float = PATIENCE, *, pings: bool = True) -> None:
+        self.address, self._patience, self._pings = address, patience, pings
+        self._channel: grpc.Channel | None = None
+        self._resources = ExitStack()
+
+    def call(self, name: str, request: Message) -> Any:
+        method, data = wire.SERVICE.methods_by_name[name], request.SerializeToString()
+
+        def attempt(seconds: float) -> Any:
+            metadata = self._credentials(method, data, seconds)
+            stub: Any = self._open().unary_unary(wire.method_path(method), None, _parser(method))
+            return stub(data, timeout=seconds, metadata=metadata)
+
+        return self._with_retries(attempt)
+
+    def stream(self, name: str, request: Message) -> Iterator[Any]:
+        """Retries until the first message has come. A stream that breaks later is an error."""
+        method, data = wire.SERVICE.methods_by_name[name], request.SerializeToString()
+
+        def attempt(seconds: float) -> tuple[Any, Any]:
+            metadata = self._credentials(method, data, seconds)
+            stub: Any = self._open().unary_stream(wire.method_path(method), None, _parser(method))
+            messages = stub(data, metadata=metadata)
+            return next(messages), messages
+
+        first, rest = self._with_retries(attempt)
+        try:
+            yield first
+            yield from rest
+        except grpc.RpcError as error:
+            raise self._translated(error) from None
+        finally:
+            rest.cancel()
+
+    def close(self) -> None:
+        self._resources.close()
+        self._channel = None
+
+    def _with_retries(self, attempt: Callable[[float], Result]) -> Result:
+        deadline = time.monotonic() + self._patience
+        while True:
+            try:
+                return attempt(max(deadline - time.monotonic(), _RETRY_PAUSE))
+            except (OSError, grpc.RpcError) as error:
+                refused = isinstance(error, grpc.RpcError) and error.code() not in _TRANSIENT
+                # `rowel down` takes the folder away, and a crash leaves it.
+                stopped = isinstance(error, OSError) and not os.access(self.address, os.X_OK)
+                if refused or stopped or time.monotonic() + _RETRY_PAUSE > deadline:
+                    raise self._translated(error) from None
+            time.sleep(_RETRY_PAUSE)
+
+    def _credentials(
+        self, method: MethodDescriptor, data: bytes, seconds: float
+    ) -> tuple[tuple[str, bytes]]:
+        with (
+            wire.socket_address(self.address, wire.IDENTITY_SOCKET) as path,
+            socket.socket(socket.AF_UNIX) as mint,
+        ):
+            mint.settimeout(seconds)
+            mint.connect(path)
+            mint.sendall(wire.call_digest(method, data))
+            return ((wire.TOKEN_KEY, b"".join(iter(lambda: mint.recv(256), b""))),)
+
+    def _open(self) -> grpc.Channel:
+        if self._channel is None:
+            path = self._resources.enter_context(
+                wire.socket_address(self.address, wire.CONTROLLER_SOCKET)
+            )
+            options = {
+                "grpc.max_receive_message_length": MAX_MESSAGE_BYTES,
+                "grpc.use_local_subchannel_pool": 1,
+                "grpc.initial_reconnect_backoff_ms": 100,
+                "grpc.max_reconnect_backoff_ms": 100,
+            }
+            if self._pings:
+                options["grpc.keepalive_time_ms"] = _PING_MILLISECONDS
+                options["grpc.keepalive_timeout_ms"] = 2 * _PING_MILLISECONDS
+                options["grpc.http2.ping_timeout_ms"] = 2 * _PING_MILLISECONDS
+                options["grpc.http2.max_pings_without_data"] = 0
+            channel = grpc.insecure_channel(f"unix:{quote(path)}", list(options.items()))
+            self._channel = self._resources.enter_context(channel)
+        return self._channel
+
+    def _translated(self, error: OSError | grpc.RpcError) -> RowelError:
+        silent = f"the controller at {self.address} does not answer"
+        if isinstance(error, OSError):
+            if isinstance(error, TimeoutError):
+                return Unavailable(silent, Cause.TIMED_OUT)
+            return Unavailable(
+                f"no controller at {self.address}: {error.strerror}", Cause.UNREACHABLE
+            )
+        error_type = _ERROR_TYPES.get(error.code().name, RowelError)
+        metadata: Any = error.trailing_metadata() or ()
+        if encoded := dict(metadata).get(wire.ERROR_KEY):
+            sent = error_pb2.ErrorDetail.FromString(encoded)
+            known = error_pb2.ErrorDetail.Cause.DESCRIPTOR.values_by_number.get(sent.cause)
+            return error_type(sent.detail, Cause[known.name] if known else Cause.OTHER, sent.note)
+        if error.code() in _TRANSIENT:
+            late = error.code() is grpc.StatusCode.DEADLINE_EXCEEDED
+            return Unavailable(silent, Cause.TIMED_OUT if late else Cause.UNREACHABLE)
+        return error_type(error.details() or error.code().name)
+
+
+def _parser(method: MethodDescriptor) -> Any:
+    return wire.message_class(method.output_type).FromString
