@@ -1,0 +1,1 @@
+"""The agent: starts, signals and reaps the jobs of a node, and reports its health."""

@@ -1,0 +1,74 @@
+"""What a shepherd is told to run."""
+
+import glob
+import os
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import asdict
+
+from rowel.model.assignment import Assignment, Launch, Task
+from rowel.model.job_environment import applied
+from rowel.model.step import BATCH_STEP
+
+SCRIPT_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+_RUN_EACH = 'for program; do "$program" || exit; done'
+
+
+def of_step(
+    launch: Launch, assignment: Assignment, step: str, node: str, folder: Path
+) -> dict[str, Any]:
+    """A batch script is written into `folder`, where only its owner can read it."""
+    arguments = [_text(word) for word in launch.arguments]
+    title = f"STEP {assignment.job_id}.{step}"
+    if step == BATCH_STEP:
+        script = folder / "slurm_script"
+        with open(os.open(script, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o500), "wb") as file:
+            file.write(launch.script)
+            os.fchmod(file.fileno(), 0o500)
+            os.fchown(file.fileno(), launch.user.uid, -1)
+        arguments, title = [str(script), *arguments], f"JOB {assignment.job_id}"
+    inherited = applied(
+        (_text(word) for word in launch.environment if not word.startswith(b"=")), {}
+    )
+    return {
+        "user": asdict(launch.user),
+        "title": title,
+        "node": node,
+        "arguments": arguments,
+        "directory": launch.work_dir,
+        "umask": launch.umask & 0o777,
+        "login": launch.login_environment,
+        "append": launch.append,
+        "pty": launch.pty,
+        "relay": launch.relay_address,
+        "tasks": [_task(task, inherited) for task in launch.tasks],
+    }
+
+
+def of_script(pattern: str, context: str, assignment: Assignment, node: str) -> dict[str, Any]:
+    """Prolog or Epilog, which runs as the agent's own user. A pattern may match several."""
+    programs = sorted(glob.glob(pattern), reverse=True) if "*" in pattern else [pattern]
+    task = Task(variables=(*assignment.variables, f"SLURM_SCRIPT_CONTEXT={context}_slurmd"))
+    return {
+        "user": None,
+        "title": "",
+        "node": node,
+        "arguments": ["/bin/sh", "-c", _RUN_EACH, context, *programs],
+        "directory": "/",
+        "umask": 0o022,
+        "login": False,
+        "append": False,
+        "pty": False,
+        "relay": "",
+        "tasks": [_task(task, {"PATH": SCRIPT_PATH})],
+    }
+
+
+def _task(task: Task, inherited: dict[str, str]) -> dict[str, Any]:
+    streams = {"stdin": task.stdin, "stdout": task.stdout, "stderr": task.stderr}
+    return {"rank": task.rank, "environment": applied(task.variables, inherited)} | streams
+
+
+def _text(word: bytes) -> str:
+    return word.decode(errors="surrogateescape")

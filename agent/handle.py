@@ -1,0 +1,131 @@
+"""The agent's hold on one shepherd, whether it started that shepherd or found it in the spool."""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import psutil
+
+import rowel
+from rowel.agent.shepherd import OUTCOME_FILE, SOCKET_FILE
+from rowel.model.record import Record
+from rowel.proto.wire import socket_address
+
+# No site-packages and no environment: the shepherd starts in the least time that Python can.
+_COMMAND = [
+    *(sys.executable, "-I", "-S", "-X", "utf8", "-c"),
+    "import sys; sys.path.append(sys.argv[1]); from rowel.agent.shepherd.main import main; main()",
+    str(Path(rowel.__file__).parent.parent),
+]
+
+
+class Instructions(Record, frozen=True, omit_defaults=False):
+    kill_wait: int
+    deadline: int = 0
+    suspended: bool = False
+    # What the job's output is told as its processes are ended. It may be empty.
+    ending: str | None = None
+    signals: tuple[tuple[int, int, bool], ...] = ()
+
+
+class Outcome(Record, frozen=True):
+    code: int = 0
+    signal: int = 0
+    timed_out: bool = False
+    failure: str = ""
+    # The shepherd has gone and left no word.
+    lost: bool = False
+
+
+class Handle:
+    """A shepherd is known by its socket and never by a pid, which may have been reused."""
+
+    def __init__(self, folder: Path, ended: Callable[[], None]) -> None:
+        self.folder, self._ended = folder, ended
+        self.outcome: Outcome | None = None
+        self._socket = socket.socket(socket.AF_UNIX)
+        self._told: Instructions | None = None
+
+    def start(self, description: dict[str, Any], instructions: Instructions) -> None:
+        with (
+            socket.socket(socket.AF_UNIX) as listener,
+            socket_address(str(self.folder), SOCKET_FILE) as path,
+        ):
+            listener.bind(path)
+            Path(path).chmod(0o600)
+            listener.listen()
+            self._socket.connect(path)
+            description |= {
+                "listener": listener.fileno(),
+                "instructions": msgspec.to_builtins(instructions),
+            }
+            process = subprocess.Popen(
+                [*_COMMAND, self.folder.parent.name],  # the last word is for whoever reads ps
+                cwd=self.folder,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.DEVNULL,
+                pass_fds=[listener.fileno()],
+                start_new_session=True,
+            )
+        self._told = instructions
+        threading.Thread(
+            target=self._raise, args=(process, json.dumps(description)), daemon=True
+        ).start()
+
+    def adopt(self) -> None:
+        try:
+            with socket_address(str(self.folder), SOCKET_FILE) as path:
+                self._socket.connect(path)
+        except OSError:
+            self._finish()
+        else:
+            threading.Thread(target=self._await_hang_up, daemon=True).start()
+
+    def tell(self, instructions: Instructions) -> None:
+        if self.outcome is None and instructions != self._told:
+            self._told = instructions
+            with suppress(OSError):  # it has just ended
+                self._socket.sendall(msgspec.json.encode(instructions) + b"\n")
+
+    def _raise(self, process: "subprocess.Popen[bytes]", description: str) -> None:
+        assert process.stdin
+        with suppress(OSError), process.stdin:
+            process.stdin.write(description.encode())
+        # Until it is reaped, its pid cannot be given to anyone else.
+        os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)
+        if not (self.folder / OUTCOME_FILE).exists():
+            _kill_session(process.pid)
+        process.wait()
+        self._finish()
+
+    def _await_hang_up(self) -> None:
+        with suppress(OSError):
+            self._socket.recv(1)
+        self._finish()
+
+    def _finish(self) -> None:
+        try:
+            outcome = msgspec.json.decode((self.folder / OUTCOME_FILE).read_bytes(), type=Outcome)
+        except (OSError, msgspec.DecodeError):
+            outcome = Outcome(code=1, lost=True)
+        self.outcome = outcome
+        self._ended()
+
+    def close(self) -> None:
+        self._socket.close()
+
+
+def _kill_session(leader: int) -> None:
+    """End what a killed shepherd has left behind, so that a requeued job does not run twice."""
+    for process in psutil.process_iter():
+        with suppress(OSError, psutil.Error):
+            if process.pid != leader and os.getsid(process.pid) == leader:
+                process.kill()

@@ -1,0 +1,85 @@
+"""Keeps one node in line with the controller's orders."""
+
+import logging
+import threading
+import time
+from pathlib import Path
+
+from rowel.agent import health
+from rowel.agent.runs import LocalRun, folder_name
+from rowel.client.client import Client
+from rowel.model.assignment import Assignment, Launch, NodeOrders, Report
+from rowel.model.errors import NotFound, RowelError
+from rowel.proto.wire import from_wire
+
+logger = logging.getLogger(__name__)
+
+_RETRY_SECONDS = 0.2
+
+
+class NodeAgent:
+    def __init__(self, client: Client, node: str, spool: Path, variables: dict[str, str]) -> None:
+        self._client, self._node, self._spool = client, node, spool
+        self._start_time = int(time.time())
+        self._health_check = health.HealthCheck(variables | {"SLURMD_NODENAME": node})
+        self._changed = threading.Event()
+        self._orders: NodeOrders | None = None
+        self._reported: set[Report] = set()
+        self._last_report = time.monotonic()
+        self._runs = {each.name: self._local_run(each.name) for each in spool.glob("job*")}
+
+    def follow_orders(self) -> None:
+        """Never returns. Jobs go on for as long as the controller is away."""
+        complaint = ""
+        while True:
+            try:
+                readings = health.readings(self._start_time)
+                for message in self._client.stream("WatchNode", node=self._node, readings=readings):
+                    self._orders, complaint = from_wire(message, NodeOrders), ""
+                    self._changed.set()
+            except RowelError as error:
+                if error.detail != complaint:
+                    logger.warning("%s: %s", self._node, complaint := error.detail)
+            time.sleep(_RETRY_SECONDS)
+
+    def work(self) -> None:
+        """Never returns."""
+        sleep = None
+        while True:
+            self._changed.wait(sleep)
+            self._changed.clear()
+            if orders := self._orders:
+                try:
+                    sleep = min(self._reconcile(orders), self._health_check.run_if_due(orders))
+                except RowelError:  # `follow_orders` has said so
+                    sleep = _RETRY_SECONDS
+
+    def _reconcile(self, orders: NodeOrders) -> float:
+        """Returns the seconds until the next heartbeat."""
+        readings = health.readings(self._start_time)
+        assigned = {folder_name(each): each for each in orders.assignments}
+        for name in self._runs.keys() - assigned.keys():
+            if self._runs[name].discard(orders):
+                del self._runs[name]
+        reports: list[Report] = []
+        for name, assignment in assigned.items():
+            if name not in self._runs:
+                self._runs[name] = self._local_run(name)
+            reports += self._runs[name].advance(assignment, orders, self._fetch, readings.boot_time)
+
+        news = [report for report in reports if report not in self._reported]
+        if news or time.monotonic() >= self._last_report + orders.heartbeat_interval:
+            self._client.call("ReportNode", node=self._node, readings=readings, reports=news)
+            self._last_report = time.monotonic()
+        self._reported = set(reports)
+        return self._last_report + orders.heartbeat_interval - time.monotonic()
+
+    def _fetch(self, assignment: Assignment, step: str) -> Launch | None:
+        request = {"job_id": assignment.job_id, "run": assignment.run, "step": step}
+        try:
+            return from_wire(self._client.call("GetLaunch", node=self._node, **request), Launch)
+        except NotFound:  # it has been cancelled, and new orders are on their way
+            return None
+
+    def _local_run(self, name: str) -> LocalRun:
+        return LocalRun(self._spool / name, self._node, self._changed.set)

@@ -1,0 +1,143 @@
+"""One run of a job on this node: Prolog, its steps, Epilog.
+
+All that matters is in the run's spool folder, so a new agent takes over where the last stopped.
+"""
+
+import logging
+import shutil
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from rowel.agent import descriptions
+from rowel.agent.handle import Handle, Instructions, Outcome
+from rowel.model.assignment import AssignedStep, Assignment, Event, Launch, NodeOrders, Report
+from rowel.model.job import Ending
+from rowel.model.step import BATCH_STEP, ExitStatus
+
+logger = logging.getLogger(__name__)
+
+_PROLOG, _EPILOG = "prolog", "epilog"
+_NOTICES = {
+    Ending.FINISHED: "",
+    Ending.CANCELLED: "DUE to SIGNAL Terminated",
+    Ending.TIME_LIMIT: "DUE TO TIME LIMIT",
+    Ending.PREEMPTION: "DUE TO PREEMPTION",
+    Ending.REQUEUE: "DUE TO JOB REQUEUE",
+    Ending.NODE_FAILURE: "DUE TO NODE FAILURE, SEE SLURMCTLD LOG FOR DETAILS",
+}
+
+FetchLaunch = Callable[[Assignment, str], Launch | None]
+
+
+def folder_name(assignment: Assignment) -> str:
+    """The start time keeps it apart from what an earlier cluster left in the same spool."""
+    return f"job{assignment.job_id}.{assignment.run}.{assignment.start}"
+
+
+class LocalRun:
+    def __init__(self, folder: Path, node: str, wake: Callable[[], None]) -> None:
+        self._folder, self._node, self._wake = folder, node, wake
+        self._handles: dict[str, Handle] = {}
+        for found in folder.iterdir() if folder.exists() else ():
+            self._handles[found.name] = Handle(found, wake)
+            self._handles[found.name].adopt()
+
+    def advance(
+        self, assignment: Assignment, orders: NodeOrders, fetch: FetchLaunch, boot_time: int
+    ) -> Iterator[Report]:
+        """Bring the run in line with its assignment, and tell all that has happened so far."""
+        report = partial(Report, assignment.job_id, assignment.run)
+        live = assignment.ending is None
+        # The spool may not have survived a reboot, and a job must not start over unnoticed.
+        rebooted = not self._handles and assignment.start < boot_time
+        prolog = self._script(_PROLOG, orders.prolog if live else "", assignment, orders)
+        if prolog and prolog != Outcome():
+            yield report(Event.PROLOG_FAILED)
+
+        for step in assignment.steps:
+            told = _instructions(assignment, step, orders)
+            handle = self._handles.get(step.id)
+            if handle:
+                handle.tell(told)
+            elif told.ending is not None or (rebooted and step.id == BATCH_STEP):
+                yield report(Event.STEP_LOST if told.ending is None else Event.STEP_ENDED, step.id)
+            elif prolog == Outcome() and (launch := fetch(assignment, step.id)):
+                describe = partial(descriptions.of_step, launch, assignment, step.id, self._node)
+                handle = self._start(step.id, describe, told)
+            if handle and (outcome := handle.outcome):
+                yield report(
+                    _event(step.id, outcome),
+                    step.id,
+                    ExitStatus(outcome.code, outcome.signal),
+                    outcome.failure,
+                )
+        self._tidy({_PROLOG, _EPILOG, *(step.id for step in assignment.steps)}, orders)
+
+        if not live and all(h.outcome for name, h in self._handles.items() if name != _EPILOG):
+            epilog = self._script(_EPILOG, orders.epilog, assignment, orders)
+            if epilog and epilog != Outcome():
+                yield report(Event.EPILOG_FAILED)
+            if epilog:
+                yield report(Event.RELEASED)
+
+    def discard(self, orders: NodeOrders) -> bool:
+        """End a run that the controller no longer has here. Returns whether it has gone."""
+        self._tidy(set(), orders)
+        if not self._handles:
+            shutil.rmtree(self._folder, ignore_errors=True)
+        return not self._handles
+
+    def _tidy(self, wanted: set[str], orders: NodeOrders) -> None:
+        for name in self._handles.keys() - wanted:
+            handle = self._handles[name]
+            handle.tell(Instructions(orders.kill_wait, ending=_NOTICES[Ending.NODE_FAILURE]))
+            if handle.outcome:
+                self._handles.pop(name).close()
+                shutil.rmtree(handle.folder, ignore_errors=True)
+
+    def _script(
+        self, name: str, program: str, assignment: Assignment, orders: NodeOrders
+    ) -> Outcome | None:
+        """Its outcome, or None while it runs. Without a program it has succeeded."""
+        # A Prolog that is configured once a job is under way is not that job's.
+        if name not in self._handles and program and not (name == _PROLOG and self._handles):
+            deadline = int(time.time()) + orders.prolog_timeout + 1 if orders.prolog_timeout else 0
+            description = descriptions.of_script(program, name, assignment, self._node)
+            self._start(name, lambda _: description, Instructions(0, deadline))
+        return self._handles[name].outcome if name in self._handles else Outcome()
+
+    def _start(
+        self, name: str, describe: Callable[[Path], dict[str, Any]], told: Instructions
+    ) -> Handle:
+        handle = self._handles[name] = Handle(self._folder / name, self._wake)
+        try:
+            for folder in (self._folder, handle.folder):
+                folder.mkdir(exist_ok=True)
+                folder.chmod(0o711)
+            handle.start(describe(handle.folder), told)
+        except OSError as error:
+            logger.error("cannot start %s: %s", handle.folder, error)
+            handle.outcome = Outcome(code=1, lost=True)
+        return handle
+
+
+def _instructions(assignment: Assignment, step: AssignedStep, orders: NodeOrders) -> Instructions:
+    ending = assignment.ending or (Ending.CANCELLED if step.cancelled else None)
+    return Instructions(
+        orders.kill_wait,
+        step.deadline,
+        assignment.suspended,
+        _NOTICES[ending] if ending else None,
+        tuple((s.serial, s.number, s.shell_only) for s in assignment.signals if step.id in s.steps),
+    )
+
+
+def _event(step: str, outcome: Outcome) -> Event:
+    if outcome.lost:
+        return Event.STEP_LOST
+    if outcome.failure and step == BATCH_STEP:
+        return Event.LAUNCH_FAILED
+    return Event.STEP_TIMED_OUT if outcome.timed_out else Event.STEP_ENDED

@@ -1,0 +1,188 @@
+"""The shepherd's loop: follow the agent's instructions until every process has gone."""
+
+import json
+import os
+import resource
+import select
+import signal
+import socket
+import sys
+import time
+from functools import partial
+
+from rowel.agent.shepherd import OUTCOME_FILE, tasks, tree
+from rowel.agent.shepherd.relay import Relay, Watches
+from rowel.agent.shepherd.tasks import Description
+from rowel.model import frames
+
+_KILL_INTERVAL = 0.05
+# The deadline is a time of day, and the clock may be set while the shepherd sleeps.
+_LONGEST_SLEEP = 60.0
+_TIME_LIMIT = "DUE TO TIME LIMIT"
+
+
+def main() -> None:
+    step = json.load(sys.stdin.buffer)
+    outcome = Shepherd(step, socket.socket(fileno=step["listener"])).run()
+    with open(f"{OUTCOME_FILE}.new", "w") as file:
+        json.dump(outcome, file)
+    os.rename(file.name, OUTCOME_FILE)
+
+
+class Shepherd:
+    def __init__(self, step: Description, listener: socket.socket) -> None:
+        self._step, self._listener = step, listener
+        listener.set_inheritable(False)
+        self._instructions: Description = step["instructions"]
+        self._agents: dict[socket.socket, bytes] = {}
+        self._relay: Relay | None = None
+        self._ranks: dict[int, int] = {}  # of the tasks that still run, by pid
+        self._statuses: list[int] = []
+        self._childless = self._frozen = self._timed_out = False
+        self._last_signal = 0
+        self._kill_time: float | None = None
+
+    def run(self) -> Description:
+        tree.adopt_orphans()
+        self._wakeups, alarm = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
+        signal.set_wakeup_fd(alarm, warn_on_full_buffer=False)
+        signal.signal(signal.SIGCHLD, lambda *_: None)
+        signal.signal(signal.SIGTERM, lambda *_: None)  # seen through the pipe
+        failures, failures_end = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
+        try:
+            self._start_tasks(failures_end)
+        except OSError as error:
+            os.write(failures_end, f"{error}\n".encode(errors="replace"))
+            self._kill_time = time.monotonic()
+        os.close(failures_end)
+        while not self._over():
+            self._follow_instructions()
+            self._wait()
+        return self._outcome(os.read(failures, 500).decode(errors="replace").partition("\n")[0])
+
+    def _start_tasks(self, failures: int) -> None:
+        _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
+        if len(self._step["tasks"]) > 256:  # three pipes each
+            resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
+        self._relay = Relay(self._step) if self._step["relay"] else None
+        for task in self._step["tasks"]:
+            streams = self._relay.streams_for(task) if self._relay else tasks.NOT_RELAYED
+            self._ranks[tasks.start(self._step, task, streams, failures)] = task["rank"]
+            for descriptor in filter(None, streams):
+                os.close(descriptor)
+
+    def _over(self) -> bool:
+        self._reap()
+        # An srun that does not read must not keep a cancelled step's nodes.
+        abandoned = self._instructions["ending"] is not None and self._killing()
+        return self._childless and (not self._relay or self._relay.drained or abandoned)
+
+    def _reap(self) -> None:
+        try:
+            while (ended := os.waitpid(-1, os.WNOHANG))[0]:
+                if (rank := self._ranks.pop(ended[0], None)) is not None:
+                    self._statuses.append(ended[1])
+                    if self._relay:
+                        self._relay.task_ended(rank, ended[1])
+        except ChildProcessError:
+            self._childless = True
+
+    def _follow_instructions(self) -> None:
+        told = self._instructions
+        for serial, number, shell_only in told["signals"]:
+            if serial > self._last_signal:
+                self._last_signal = serial
+                tree.send(list(self._ranks) if shell_only else tree.descendants(), number)
+        if self._kill_time is None:
+            if told["ending"] is not None:
+                self._terminate(told["ending"])
+            elif not self._ranks:  # whatever the tasks have left behind goes with them
+                self._kill_time = time.monotonic()
+            elif self._relay and not self._relay.connected:
+                self._terminate("")
+            elif 0 < told["deadline"] <= time.time():
+                self._timed_out = True
+                self._terminate(_TIME_LIMIT)
+            elif told["suspended"] != self._frozen:
+                self._frozen = told["suspended"]
+                tree.freeze() if self._frozen else tree.send(tree.descendants(), signal.SIGCONT)
+        if self._killing() and not self._childless:
+            tree.send(tree.descendants(), signal.SIGKILL)
+
+    def _terminate(self, why: str) -> None:
+        """TERM now, and KILL after KillWait."""
+        step = self._step
+        self._kill_time = time.monotonic() + self._instructions["kill_wait"]
+        if why and self._ranks and step["title"]:
+            when = time.strftime("%FT%T")
+            line = tasks.error_line(
+                f"*** {step['title']} ON {step['node']} CANCELLED AT {when} {why} ***"
+            )
+            if self._relay:
+                self._relay.send(frames.NOTICE, 0, line.encode())
+            else:
+                tasks.append_notice(step, line)
+        processes = tree.descendants()
+        tree.send(processes, signal.SIGTERM)
+        tree.send(processes, signal.SIGCONT)
+
+    def _killing(self) -> bool:
+        return self._kill_time is not None and self._kill_time <= time.monotonic()
+
+    def _wait(self) -> None:
+        watches: Watches = self._relay.watches() if self._relay else {}
+        watches[self._wakeups] = [(select.POLLIN, self._woken)]
+        watches[self._listener.fileno()] = [(select.POLLIN, self._accept)]
+        for agent in self._agents:
+            watches[agent.fileno()] = [(select.POLLIN, partial(self._listen, agent))]
+        poll = select.poll()
+        for descriptor, handlers in watches.items():
+            poll.register(descriptor, sum(events for events, _ in handlers))
+        for descriptor, happened in poll.poll(1000 * self._sleep()):
+            for events, handle in watches[descriptor]:
+                if happened & (events | select.POLLHUP | select.POLLERR):
+                    handle()
+
+    def _sleep(self) -> float:
+        if self._kill_time is not None:
+            return (
+                _LONGEST_SLEEP
+                if self._childless and self._killing()
+                else max(self._kill_time - time.monotonic(), _KILL_INTERVAL)
+            )
+        deadline = self._instructions["deadline"]
+        return min(max(deadline - time.time(), 0), _LONGEST_SLEEP) if deadline else _LONGEST_SLEEP
+
+    def _woken(self) -> None:
+        if signal.SIGTERM in os.read(self._wakeups, 4096) and self._kill_time is None:
+            self._terminate("DUE to SIGNAL Terminated")
+
+    def _accept(self) -> None:
+        self._agents[self._listener.accept()[0]] = b""
+
+    def _listen(self, agent: socket.socket) -> None:
+        try:
+            data = agent.recv(frames.READ_BYTES)
+        except OSError:
+            data = b""
+        *lines, self._agents[agent] = (self._agents[agent] + data).split(b"\n")
+        for line in lines:
+            self._instructions = json.loads(line)
+            self._follow_instructions()
+        if not data:
+            del self._agents[agent]
+            agent.close()
+
+    def _outcome(self, failure: str) -> Description:
+        codes = [os.waitstatus_to_exitcode(status) for status in self._statuses]
+        worst = max(
+            codes,
+            key=lambda code: 128 - code if code < 0 else code,
+            default=tasks.LAUNCH_FAILURE_CODE,
+        )
+        return {
+            "code": max(worst, 0),
+            "signal": max(-worst, 0),
+            "timed_out": self._timed_out,
+            "failure": failure,
+        }
