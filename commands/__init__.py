@@ -1,0 +1,1 @@
+"""The commands. Each reads as its options, a call, and a layout."""

@@ -1,0 +1,143 @@
+"""The rowel command's subcommands and options."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, NoReturn
+
+import typer
+
+from rowel.client import discovery
+from rowel.commands import launcher
+from rowel.commands.command import CONTROLLER, VERSION
+from rowel.commands.invocation import Invocation
+from rowel.commands.refusals import Exit, report
+from rowel.commands.rowel import lifecycle
+from rowel.model.errors import RowelError
+
+MAX_LOCAL_NODES = 1024
+
+app = typer.Typer(
+    name="rowel",
+    add_completion=False,
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+Conf = Annotated[
+    str | None,
+    typer.Option("--config", "-f", metavar="FILE", help="The cluster's slurm.conf. [SLURM_CONF]"),
+]
+Address = Annotated[
+    str | None, typer.Option("--controller", metavar="ADDRESS", help=CONTROLLER.help)
+]
+
+
+def _version(context: typer.Context, wanted: bool) -> None:
+    if wanted:
+        context.obj.say(VERSION)
+        raise typer.Exit
+
+
+@app.callback()
+def rowel(
+    version: Annotated[
+        bool,
+        typer.Option("--version", "-V", callback=_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Start, stop and look after a Rowel cluster."""
+
+
+@app.command()
+def up(
+    context: typer.Context,
+    config: Conf = None,
+    nodes: Annotated[
+        int | None,
+        typer.Option(min=1, max=MAX_LOCAL_NODES, metavar="N", help="Make N nodes on this host."),
+    ] = None,
+    foreground: Annotated[
+        bool, typer.Option("--foreground", help="Stay, and stop on Ctrl-C or SIGTERM.")
+    ] = False,
+) -> None:
+    """Start the controller and this host's agents.
+
+    With no slurm.conf the cluster is this machine, and its state is under XDG_STATE_HOME.
+    """
+    lifecycle.up(context.obj, _conf(context.obj, config), nodes, foreground=foreground)
+
+
+@app.command()
+def down(
+    context: typer.Context,
+    config: Conf = None,
+    controller: Address = None,
+    cancel_jobs: Annotated[
+        bool, typer.Option("--cancel-jobs", help="Cancel every job first.")
+    ] = False,
+) -> None:
+    """Stop the daemons. Running jobs go on, and the next `up` takes them back."""
+    lifecycle.down(_aimed(context.obj, config, controller), cancel_jobs=cancel_jobs)
+
+
+@app.command()
+def status(context: typer.Context, config: Conf = None, controller: Address = None) -> int:
+    """Show how the cluster and its daemons are doing."""
+    return lifecycle.status(_aimed(context.obj, config, controller))
+
+
+@app.command()
+def check(context: typer.Context, config: Conf = None) -> None:
+    """Read slurm.conf, and list its errors and the settings that have no effect."""
+    lifecycle.check(context.obj, _conf(context.obj, config))
+
+
+@app.command()
+def demo(context: typer.Context) -> None:
+    """Give a tour of reservations and jobs on a temporary cluster."""
+    from rowel.commands.rowel import demo
+
+    demo.demo(context.obj)
+
+
+def run(invocation: Invocation) -> int:
+    try:
+        return app(list(invocation.arguments), "rowel", obj=invocation, standalone_mode=False) or 0
+    except RowelError as error:
+        return report(invocation, Exit(f"rowel: error: {error.detail}"))
+    except Exit as ending:
+        return report(invocation, ending)
+    except typer.TyperException as error:
+        return report(
+            invocation,
+            Exit(
+                *f"rowel: {error.format_message()}".split("\n"),
+                'Try "rowel --help" for more information',
+            ),
+        )
+    finally:
+        sys.stdout.flush()  # Typer prints its help there
+
+
+def main() -> NoReturn:
+    launcher.run("rowel", sys.argv[1:] or ["--help"], run)
+
+
+def _conf(invocation: Invocation, given: str | None) -> Path | None:
+    if given == "":
+        raise Exit("rowel: error: --config is empty")
+    name = given or invocation.environment.get("SLURM_CONF")
+    return invocation.path(name) if name else None
+
+
+def _aimed(invocation: Invocation, config: str | None, controller: str | None) -> Invocation:
+    invocation.address = controller
+    if controller is None and (conf := _conf(invocation, config)):
+        invocation.address = discovery.configured_address(conf)
+    return invocation
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,84 @@
+"""The folders of a cluster: claiming them, and making them safe."""
+
+import fcntl
+import os
+import stat
+from collections.abc import Iterable
+from pathlib import Path
+
+from rowel.commands.rowel.personal import CONF_FILE, NODES_FILE
+from rowel.model.conf.settings import Settings
+from rowel.model.errors import FailedPrecondition
+
+LOCK_FILE = "rowel.lock"
+_NOT_FOREIGN = {CONF_FILE, NODES_FILE, "lost+found"}
+
+
+def claim_state(folder: Path, own_paths: Iterable[str] = ()) -> int:
+    """Lock the state folder for as long as the returned descriptor, or a copy of it, is open.
+
+    `own_paths` are files that the configuration puts there.
+    """
+    if folder.is_dir() and not (folder / LOCK_FILE).exists():
+        inside = (
+            Path(path).relative_to(folder)
+            for path in own_paths
+            if Path(path).is_relative_to(folder)
+        )
+        own = _NOT_FOREIGN | {part for path in inside for part in path.parts[:1]}
+        foreign = sorted(
+            n for n in os.listdir(folder) if n not in own and not n.startswith("rowel.")
+        )
+        if foreign:
+            raise FailedPrecondition(
+                f"{folder} holds another program's files, such as {foreign[0]};"
+                " point StateSaveLocation at an empty folder"
+            )
+    make_reachable(folder)
+    lock = os.open(folder / LOCK_FILE, os.O_CREAT | os.O_RDWR, 0o600)
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        os.close(lock)
+        raise FailedPrecondition(f"a cluster is already running on {folder}") from None
+    return lock
+
+
+def own_paths(settings: Settings) -> list[str]:
+    return [
+        *(settings.path, settings.socket_dir, settings.spool_dir),
+        *(settings.controller_pid_file, settings.controller_log_file),
+        *(settings.agent_pid_file, settings.agent_log_file),
+    ]
+
+
+def make_reachable(folder: Path) -> None:
+    """Everyone may pass through it, to a socket or to their own script. Only we may write."""
+    make_parents(folder)
+    folder.mkdir(exist_ok=True)
+    status = folder.stat()
+    if os.geteuid() not in (0, status.st_uid):
+        raise FailedPrecondition(f"{folder} belongs to another user")
+    folder.chmod(stat.S_IMODE(status.st_mode) & 0o755 | 0o711)
+
+
+def claim_sockets(folder: Path) -> None:
+    make_reachable(folder)
+    if folder.stat().st_uid != os.geteuid():  # its owner could put their own sockets there
+        raise FailedPrecondition(f"{folder} belongs to another user")
+
+
+def make_parents(path: Path) -> None:
+    """Whatever the umask, which would otherwise shut the cluster's users out."""
+    for parent in reversed(path.parents):
+        if not parent.exists():
+            parent.mkdir(exist_ok=True)
+            parent.chmod(0o755)
+
+
+def closed_to_others(folder: Path) -> Path | None:
+    return next((each for each in folder.parents if not each.stat().st_mode & stat.S_IXOTH), None)
+
+
+def for_node(pattern: str, node: str, host: str) -> Path:
+    return Path(pattern.replace("%n", node).replace("%h", host))

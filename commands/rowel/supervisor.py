@@ -1,0 +1,253 @@
+"""Keeps this host's controller and agents running, and answers `rowel down` and `rowel status`."""
+
+import asyncio
+import logging
+import os
+import signal
+import socket
+import sys
+import time
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import msgspec
+
+from rowel.commands.rowel import folders
+from rowel.model import hostlist
+from rowel.model.conf.config import Config
+from rowel.model.errors import FailedPrecondition
+from rowel.model.limits import MAX_MESSAGE_BYTES
+from rowel.model.node import NodeSpec
+from rowel.model.record import Record
+from rowel.proto import wire
+
+logger = logging.getLogger(__name__)
+
+CONTROL_SOCKET = "supervisor.sock"
+# Each node has an agent of its own up to this many, and beyond that they share them.
+MAX_AGENTS = 16
+_STOP_SECONDS = 10.0
+_LONGEST_PAUSE = 5.0
+_LOOPBACK = ("localhost", "127.0.0.1", "::1")
+
+
+class DaemonStatus(Record, frozen=True):
+    name: str
+    pid: int
+    restarts: int
+    log: str
+
+
+@dataclass
+class _Daemon:
+    name: str
+    words: list[str]
+    log: Path | None
+    pid_files: list[Path]
+    restarts: int = 0
+    process: asyncio.subprocess.Process | None = field(default=None, compare=False)
+
+
+def local_nodes(config: Config) -> list[NodeSpec]:
+    host = socket.gethostname()
+    names = {host, host.partition(".")[0], *_LOOPBACK}
+    return [spec for spec in config.nodes if spec.hostname in names or spec.address in names]
+
+
+class Supervisor:
+    def __init__(self, config: Config, lock: int, *, log_to_files: bool) -> None:
+        self._config, self._lock, self._log_to_files = config, lock, log_to_files
+        self._host = socket.gethostname().partition(".")[0]
+        self._kept: dict[tuple[str, ...], tuple[_Daemon, asyncio.Task[None]]] = {}
+        self._stop, self._answering = asyncio.Event(), asyncio.Event()
+        self._failure = ""
+
+    async def run(self, on_answering: Callable[[], None]) -> None:
+        """Returns once told to stop. `on_answering` is called in a thread."""
+        settings, loop = self._config.settings, asyncio.get_running_loop()
+        for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+            loop.add_signal_handler(number, self._stop.set)
+        folder = Path(settings.socket_dir)
+        folders.claim_sockets(folder)
+        with wire.socket_address(str(folder), CONTROL_SOCKET) as path:
+            umask = os.umask(0o077)
+            control = await asyncio.start_unix_server(self._obey, path)
+            os.umask(umask)
+        try:
+            self._keep(self._controller())
+            self._keep_agents()
+            announcing = asyncio.create_task(self._announce(on_answering))
+            await self._stop.wait()
+            announcing.cancel()
+        finally:
+            tasks = [task for _, task in self._kept.values()]
+            for task in tasks:
+                task.cancel()
+            await asyncio.gather(*tasks, return_exceptions=True)
+            control.close()
+            with suppress(OSError):
+                for name in (CONTROL_SOCKET, wire.CONTROLLER_SOCKET, wire.IDENTITY_SOCKET):
+                    (folder / name).unlink(missing_ok=True)
+                folder.rmdir()
+        if self._failure:
+            raise FailedPrecondition(self._failure)
+
+    async def _announce(self, on_answering: Callable[[], None]) -> None:
+        await self._answering.wait()
+        await asyncio.to_thread(on_answering)
+
+    async def _obey(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        """For `down` the connection is left open, and closes as this process ends."""
+        order = await reader.readline()
+        statuses = [
+            DaemonStatus(
+                d.name,
+                d.process.pid if d.process else 0,
+                d.restarts,
+                str(d.log or "standard error"),
+            )
+            for d, _ in self._kept.values()
+        ]
+        writer.write(msgspec.json.encode(statuses))
+        if order == b"down\n":
+            os.dup(writer.get_extra_info("socket").fileno())
+            self._stop.set()
+        writer.close()
+
+    def _controller(self) -> _Daemon:
+        settings = self._config.settings
+        words = ["controller", settings.path, settings.state_dir]
+        log = self._log(settings.controller_log_file, "controller", "")
+        return _Daemon("controller", words, log, self._paths(settings.controller_pid_file, [""]))
+
+    def _keep_agents(self) -> None:
+        settings, nodes = self._config.settings, [spec.name for spec in local_nodes(self._config)]
+        wanted = {}
+        for share in filter(None, (nodes[first::MAX_AGENTS] for first in range(MAX_AGENTS))):
+            words = ["agent", settings.path, settings.socket_dir]
+            for node in share:
+                spool = folders.for_node(settings.spool_dir, node, self._host) / f"rowel.{node}"
+                folders.make_reachable(spool)
+                words += node, str(spool)
+            log = self._log(settings.agent_log_file, "agents", share[0])
+            pid_files = self._paths(settings.agent_pid_file, share)
+            wanted[tuple(words)] = _Daemon(
+                f"agent of {hostlist.fold(share)}", words, log, pid_files
+            )
+        gone = [key for key in self._kept if key[0] == "agent" and key not in wanted]
+        leaving = [self._kept.pop(key)[1] for key in gone]
+        for task in leaving:
+            task.cancel()
+        for key, daemon in wanted.items():
+            if key not in self._kept:
+                self._keep(daemon, leaving)
+
+    def _log(self, pattern: str, name: str, node: str) -> Path | None:
+        default = f"{self._config.settings.state_dir}/log/{name}.log" if self._log_to_files else ""
+        return next(iter(self._paths(pattern or default, [node])), None)
+
+    def _paths(self, pattern: str, nodes: list[str]) -> list[Path]:
+        paths = [folders.for_node(pattern, node, self._host) for node in nodes if pattern]
+        for path in paths:
+            folders.make_parents(path)
+        return paths
+
+    def _keep(self, daemon: _Daemon, after: list[asyncio.Task[None]] | None = None) -> None:
+        self._kept[tuple(daemon.words)] = (
+            daemon,
+            asyncio.create_task(self._keep_running(daemon, after or [])),
+        )
+
+    async def _keep_running(self, daemon: _Daemon, after: list[asyncio.Task[None]]) -> None:
+        if after:  # two agents must never serve one node
+            await asyncio.wait(after)
+        pause = 0.0
+        try:
+            while True:
+                began = time.monotonic()
+                complaint = await self._run_once(daemon)
+                if not self._answering.is_set() and complaint:
+                    self._failure = complaint
+                    self._stop.set()
+                    return
+                logger.warning(
+                    "the %s has ended and is started again%s",
+                    daemon.name,
+                    complaint and f": {complaint}",
+                )
+                daemon.restarts += 1
+                pause = (
+                    min(2 * pause + 0.05, _LONGEST_PAUSE)
+                    if time.monotonic() - began < _LONGEST_PAUSE
+                    else 0
+                )
+                await asyncio.sleep(pause)
+        finally:
+            await self._end(daemon)
+
+    async def _run_once(self, daemon: _Daemon) -> str:
+        """Returns why the daemon cannot run, if that is known."""
+        is_controller = daemon.words[0] == "controller"
+        start = ["again" if self._answering.is_set() else "first"] if is_controller else []
+        complaint = (
+            f"the controller ended at its start; see {daemon.log or 'above'}"
+            if start == ["first"]
+            else ""
+        )
+        try:
+            with ExitStack() as stack:
+                log = stack.enter_context(daemon.log.open("ab")) if daemon.log else None
+                process = daemon.process = await asyncio.create_subprocess_exec(
+                    *(
+                        sys.executable,
+                        "-P",
+                        "-m",
+                        "rowel.commands.rowel.daemons",
+                        *daemon.words,
+                        *start,
+                    ),
+                    stdin=asyncio.subprocess.PIPE,
+                    stdout=asyncio.subprocess.PIPE,
+                    stderr=log,
+                    cwd="/",
+                    pass_fds=[self._lock],
+                    start_new_session=True,
+                    limit=8 * MAX_MESSAGE_BYTES,
+                )
+            for path in daemon.pid_files:
+                path.write_text(f"{process.pid}\n")
+        except OSError as error:
+            await self._end(daemon)
+            return f"cannot start the {daemon.name}: {error}"
+        assert process.stdout
+        async for line in process.stdout:
+            complaint = self._hear(msgspec.json.decode(line, type=Config | str))
+        await process.wait()
+        return complaint
+
+    def _hear(self, news: Config | str) -> str:
+        if isinstance(news, str):
+            return news
+        self._config = news
+        self._answering.set()
+        try:
+            self._keep_agents()
+        except (OSError, FailedPrecondition) as error:
+            logger.error("cannot start an agent: %s", error)
+        return ""
+
+    async def _end(self, daemon: _Daemon) -> None:
+        process = daemon.process
+        if process and process.returncode is None:
+            assert process.stdin
+            process.stdin.close()
+            try:
+                await asyncio.wait_for(process.wait(), _STOP_SECONDS)
+            except TimeoutError:
+                process.kill()
+                await process.wait()
+        for path in daemon.pid_files if process else ():
+            with suppress(OSError):
+                path.unlink()
