@@ -6,8 +6,9 @@ Shepherds import this, so it uses the standard library alone.
 import struct
 
 # From a shepherd: the node's name; a task's output; its errors; its wait status; a line for
-# the user. From srun: input for a task, where no data is the end of it; a terminal's size.
-HELLO, OUTPUT, ERRORS, EXIT, NOTICE, INPUT, RESIZE = range(7)
+# the user. From srun: input for a task, where no data is the end of it; a terminal's size;
+# word that every node of the step has called.
+HELLO, OUTPUT, ERRORS, EXIT, NOTICE, INPUT, RESIZE, ALL_HERE = range(8)
 ALL_TASKS = 0xFFFFFFFF
 READ_BYTES = 1 << 16
 # Past this much unsent data, the sender stops reading from its own source.

@@ -8,6 +8,7 @@ import signal
 import socket
 import sys
 import time
+from collections.abc import Callable
 from functools import partial
 
 from rowel.agent.shepherd import OUTCOME_FILE, tasks, tree
@@ -16,6 +17,7 @@ from rowel.agent.shepherd.tasks import Description
 from rowel.model import frames
 
 _KILL_INTERVAL = 0.05
+_TASKS_PER_THOUSAND_FILES = 160  # each has three pipes
 # The deadline is a time of day, and the clock may be set while the shepherd sleeps.
 _LONGEST_SLEEP = 60.0
 _TIME_LIMIT = "DUE TO TIME LIMIT"
@@ -36,6 +38,7 @@ class Shepherd:
         self._instructions: Description = step["instructions"]
         self._agents: dict[socket.socket, bytes] = {}
         self._relay: Relay | None = None
+        self._unstarted: list[tuple[Description, list[int | None]]] = []
         self._ranks: dict[int, int] = {}  # of the tasks that still run, by pid
         self._statuses: list[int] = []
         self._childless = self._frozen = self._timed_out = False
@@ -48,34 +51,55 @@ class Shepherd:
         signal.set_wakeup_fd(alarm, warn_on_full_buffer=False)
         signal.signal(signal.SIGCHLD, lambda *_: None)
         signal.signal(signal.SIGTERM, lambda *_: None)  # seen through the pipe
-        failures, failures_end = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
-        try:
-            self._start_tasks(failures_end)
-        except OSError as error:
-            os.write(failures_end, f"{error}\n".encode(errors="replace"))
-            self._kill_time = time.monotonic()
-        os.close(failures_end)
+        failures, self._failures = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
+        self._attempt(self._prepare)
         while not self._over():
             self._follow_instructions()
             self._wait()
+        os.close(self._failures)
         return self._outcome(os.read(failures, 500).decode(errors="replace").partition("\n")[0])
 
-    def _start_tasks(self, failures: int) -> None:
-        _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
-        if len(self._step["tasks"]) > 256:  # three pipes each
-            resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
-        self._relay = Relay(self._step) if self._step["relay"] else None
-        for task in self._step["tasks"]:
-            streams = self._relay.streams_for(task) if self._relay else tasks.NOT_RELAYED
-            self._ranks[tasks.start(self._step, task, streams, failures)] = task["rank"]
+    def _attempt(self, part_of_launch: Callable[[], None]) -> None:
+        try:
+            part_of_launch()
+        except OSError as error:
+            os.write(self._failures, f"{error}\n".encode(errors="replace"))
+            self._kill_time = time.monotonic()
+            self._drop_unstarted()
+
+    def _prepare(self) -> None:
+        """A batch script starts at once, and srun's tasks when all their nodes are ready."""
+        step = self._step
+        if not step["relay"]:
+            self._unstarted = [(task, tasks.NOT_RELAYED) for task in step["tasks"]]
+            self._start_tasks()
+            return
+        if len(step["tasks"]) > _TASKS_PER_THOUSAND_FILES:
+            _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+            resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
+        if not step["append"] and (step["tasks"][0]["stdout"] or step["tasks"][0]["stderr"]):
+            tasks.empty_outputs(step)
+        relay = self._relay = Relay(step)
+        self._unstarted = [(task, relay.streams_for(task)) for task in step["tasks"]]
+
+    def _start_tasks(self) -> None:
+        for task, streams in self._unstarted:
+            self._ranks[tasks.start(self._step, task, streams, self._failures)] = task["rank"]
+        self._childless = False
+        self._drop_unstarted()
+
+    def _drop_unstarted(self) -> None:
+        for _, streams in self._unstarted:
             for descriptor in filter(None, streams):
                 os.close(descriptor)
+        self._unstarted = []
 
     def _over(self) -> bool:
         self._reap()
         # An srun that does not read must not keep a cancelled step's nodes.
         abandoned = self._instructions["ending"] is not None and self._killing()
-        return self._childless and (not self._relay or self._relay.drained or abandoned)
+        gone = self._childless and not self._unstarted
+        return gone and (not self._relay or self._relay.drained or abandoned)
 
     def _reap(self) -> None:
         try:
@@ -89,6 +113,8 @@ class Shepherd:
 
     def _follow_instructions(self) -> None:
         told = self._instructions
+        if self._unstarted and self._relay and self._relay.all_here:
+            self._attempt(self._start_tasks)
         for serial, number, shell_only in told["signals"]:
             if serial > self._last_signal:
                 self._last_signal = serial
@@ -96,8 +122,8 @@ class Shepherd:
         if self._kill_time is None:
             if told["ending"] is not None:
                 self._terminate(told["ending"])
-            elif not self._ranks:  # whatever the tasks have left behind goes with them
-                self._kill_time = time.monotonic()
+            elif not (self._ranks or self._unstarted):
+                self._kill_time = time.monotonic()  # what the tasks left behind goes with them
             elif self._relay and not self._relay.connected:
                 self._terminate("")
             elif 0 < told["deadline"] <= time.time():
@@ -112,6 +138,7 @@ class Shepherd:
     def _terminate(self, why: str) -> None:
         """TERM now, and KILL after KillWait."""
         step = self._step
+        self._drop_unstarted()
         self._kill_time = time.monotonic() + self._instructions["kill_wait"]
         if why and self._ranks and step["title"]:
             when = time.strftime("%FT%T")

@@ -25,6 +25,7 @@ class Relay:
             raise PermissionError(errno.EPERM, "another user listens at srun's address")
         self._socket.setblocking(False)
         self.connected = True
+        self.all_here = False
         self._pty = step["pty"]
         self._terminal: int | None = None
         self._received = bytearray()
@@ -130,10 +131,16 @@ class Relay:
         self.connected = self.connected and bool(data)
         self._received += data
         for kind, target, body in frames.take_frames(self._received):
-            if kind == frames.RESIZE and self._terminal is not None:
+            if kind == frames.ALL_HERE:
+                self.all_here = True
+            elif kind == frames.RESIZE and self._terminal is not None:
                 fcntl.ioctl(self._terminal, termios.TIOCSWINSZ, body[:8].ljust(8, b"\0"))
-            for rank in self._inputs if kind == frames.INPUT else ():
-                if target in (rank, frames.ALL_TASKS):
-                    self._unwritten[rank] += body
-                    if not body:
-                        self._ended_inputs.add(rank)
+            elif kind == frames.INPUT:
+                self._queue_input(target, body)
+
+    def _queue_input(self, target: int, data: bytes) -> None:
+        for rank in self._inputs:
+            if target in (rank, frames.ALL_TASKS):
+                self._unwritten[rank] += data
+                if not data:
+                    self._ended_inputs.add(rank)

@@ -5,10 +5,12 @@ import os
 import signal
 import termios
 import time
+from collections.abc import Callable
 from typing import Any, NoReturn
 
 LAUNCH_FAILURE_CODE = 1
 NOT_RELAYED: list[int | None] = [None, None, None]
+_FILE_SECONDS = 10
 _LOGIN_SECONDS = 60
 _LOGIN_MARK = b"\0ROWEL\0"
 
@@ -31,14 +33,33 @@ def start(step: Description, task: Description, streams: list[int | None], failu
 
 def append_notice(step: Description, text: str) -> None:
     """Add a line to the file that takes the batch script's errors."""
+    path = step["tasks"][0]["stderr"] or step["tasks"][0]["stdout"]
+    flags = os.O_WRONLY | os.O_APPEND | os.O_NONBLOCK
+    _as_user(step, lambda: os.write(os.open(path, flags), text.encode()))
+
+
+def empty_outputs(step: Description) -> None:
+    """Tasks may share a file, so it is emptied once, before any of them starts."""
+
+    def empty() -> None:
+        for path in {task[name] for task in step["tasks"] for name in ("stdout", "stderr")}:
+            try:
+                os.truncate(path, 0)
+            except OSError:  # it is new, or else the task will say what is wrong
+                continue
+
+    _as_user(step, empty)
+
+
+def _as_user(step: Description, act: Callable[[], object]) -> None:
+    """The user's files may block for ever, and the shepherd must not."""
     if pid := os.fork():
         os.waitpid(pid, os.WUNTRACED)
         return
     try:
-        signal.alarm(2)
+        signal.alarm(_FILE_SECONDS)
         _become(step["user"])
-        path = step["tasks"][0]["stderr"] or step["tasks"][0]["stdout"]
-        os.write(os.open(path, os.O_WRONLY | os.O_APPEND | os.O_NONBLOCK), text.encode())
+        act()
     finally:
         os._exit(0)
 
@@ -68,7 +89,7 @@ def _prepare(step: Description, task: Description, streams: list[int | None]) ->
         if name == "stderr" and source is None and task[name] in ("", task["stdout"]):
             source = 1
         elif source is None:
-            source = _open(task[name] or os.devnull, target, step["append"])
+            source = _open(task[name] or os.devnull, target, step["append"] or bool(step["relay"]))
         os.dup2(source, target)
 
 

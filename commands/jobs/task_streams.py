@@ -95,6 +95,8 @@ class TaskStreams:
             self._awaited -= 1
             if self._invocation.stdin.isatty():
                 self.resize()
+            for peer in () if self._awaited else self._peers.values():
+                peer.unsent += frames.frame(frames.ALL_HERE, 0)
         else:
             connection.close()
 
