@@ -11,12 +11,14 @@ from functools import partial
 from pathlib import Path
 from urllib.parse import quote
 
+from grpc_health.v1 import health
+
 from rowel.controller.log.sqlite import SqliteLog
 from rowel.controller.service.context import Context
 from rowel.controller.service.identity import Tokens
 from rowel.controller.service.presence import Presence
 from rowel.controller.service.scheduling import Scheduling
-from rowel.controller.service.server import build_server
+from rowel.controller.service.server import build_server, report_health
 from rowel.controller.service.writer import Writer
 from rowel.controller.state import configuration
 from rowel.controller.state.entry import Entry
@@ -70,7 +72,8 @@ async def _answer(
     context: Context, ready: Callable[[], None], work: "asyncio.Future[list[None]]"
 ) -> None:
     folder, tokens = context.state.settings.socket_dir, Tokens()
-    server = build_server(context, tokens)
+    checks = health.aio.HealthServicer()
+    server = build_server(context, tokens, checks)
     names = (wire.CONTROLLER_SOCKET, wire.IDENTITY_SOCKET)
     with ExitStack() as stack:
         calls, identities = (
@@ -84,7 +87,7 @@ async def _answer(
             for name in names:
                 Path(folder, name).chmod(0o666)
             ready()
-            await work
+            await asyncio.gather(work, report_health(checks, context.scheduling))
         finally:
             await server.stop(None)
 

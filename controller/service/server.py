@@ -1,5 +1,6 @@
 """The gRPC server: every call is authenticated, handled, and its error given a code."""
 
+import asyncio
 import logging
 from collections.abc import AsyncIterator, Callable
 from contextlib import aclosing, asynccontextmanager
@@ -15,6 +16,7 @@ from grpc_reflection.v1alpha import reflection
 from rowel.controller.service import agent_handlers, cluster_handlers, job_handlers
 from rowel.controller.service.context import Context
 from rowel.controller.service.identity import Tokens, Users
+from rowel.controller.service.scheduling import Scheduling
 from rowel.model.errors import InvalidArgument, RowelError
 from rowel.model.identity import User
 from rowel.model.limits import MAX_MESSAGE_BYTES
@@ -24,6 +26,7 @@ logger = logging.getLogger(__name__)
 
 # Metadata is small, and a refusal may quote a long value.
 _MAX_DETAIL = 500
+_HEALTH_SECONDS = 1.0
 
 _HANDLERS: dict[str, Callable[..., Any]] = {
     "SubmitJob": job_handlers.submit_job,
@@ -54,7 +57,9 @@ _HANDLERS: dict[str, Callable[..., Any]] = {
 _Call = grpc.aio.ServicerContext[Any, Any]
 
 
-def build_server(context: Context, tokens: Tokens) -> grpc.aio.Server:
+def build_server(
+    context: Context, tokens: Tokens, checks: health.aio.HealthServicer
+) -> grpc.aio.Server:
     server = grpc.aio.server(
         options=[
             ("grpc.so_reuseport", 0),
@@ -69,7 +74,7 @@ def build_server(context: Context, tokens: Tokens) -> grpc.aio.Server:
     server.add_generic_rpc_handlers(
         [grpc.method_handlers_generic_handler(wire.SERVICE.full_name, handlers)]
     )
-    health_pb2_grpc.add_HealthServicer_to_server(_Health(context), server)
+    health_pb2_grpc.add_HealthServicer_to_server(checks, server)
     services = (wire.SERVICE.full_name, health.SERVICE_NAME, reflection.SERVICE_NAME)
     reflection.enable_server_reflection(services, server)
     return server
@@ -131,20 +136,12 @@ async def _refuse(call: _Call, error: RowelError) -> None:
     )
 
 
-class _Health(health.aio.HealthServicer):
-    """Serving, for as long as scheduling passes run."""
-
-    def __init__(self, context: Context) -> None:
-        super().__init__()
-        self._scheduling = context.scheduling
-
-    async def Check(self, request: Any, context: Any) -> Any:
-        await self._refresh()
-        return await super().Check(request, context)
-
-    async def _refresh(self) -> None:
-        answer = health_pb2.HealthCheckResponse
-        for service in ("", wire.SERVICE.full_name):
-            await self.set(
-                service, answer.NOT_SERVING if self._scheduling.fault else answer.SERVING
-            )
+async def report_health(checks: health.aio.HealthServicer, scheduling: Scheduling) -> None:
+    """The controller is serving for as long as its scheduling passes run."""
+    answer, told = health_pb2.HealthCheckResponse, None
+    while True:
+        status = answer.NOT_SERVING if scheduling.fault else answer.SERVING
+        if status != told:
+            for service in ("", wire.SERVICE.full_name):
+                await checks.set(service, told := status)
+        await asyncio.sleep(_HEALTH_SECONDS)
