@@ -90,7 +90,7 @@ def status(context: typer.Context, config: Conf = None, controller: Address = No
 
 @app.command()
 def check(context: typer.Context, config: Conf = None) -> None:
-    """Read slurm.conf, and list its errors and the settings that have no effect."""
+    """List the errors in slurm.conf, and what has no effect."""
     lifecycle.check(context.obj, _conf(context.obj, config))
 
 

@@ -8,7 +8,7 @@ import rowel
 from rowel.commands import documents
 from rowel.commands.refusals import Exit, refusing
 from rowel.commands.scontrol.words import Session, expand, spelling
-from rowel.formatting import job_values, records
+from rowel.formatting import config_values, job_values, records
 from rowel.formatting.style import Style
 from rowel.model import hostlist
 from rowel.model.cluster_info import ClusterInfo
@@ -180,7 +180,7 @@ def _config(session: Session, name: str | None) -> None:
     _no_document(session, "config")
     with refusing("slurm_load_ctl_conf error: {}"):
         info = invocation.client.describe()
-    settings = {each.key: each.value for each in info.settings} | {
+    settings = config_values.with_defaults(info.settings) | {
         "BOOT_TIME": style.time(info.start_time),
         "NEXT_JOB_ID": str(info.next_job_id),
         "SLURM_VERSION": rowel.SLURM_RELEASE,
