@@ -57,6 +57,8 @@ def this_process(program: str, arguments: Sequence[str]) -> Invocation:
 def run(program: str, arguments: Sequence[str], main: Callable[[Invocation], int]) -> NoReturn:
     invocation = this_process(program, arguments)
     try:
+        if invocation.environment.get("ROWEL_COMPLETE"):  # a shell asks what may be typed next
+            main = import_module("rowel.commands.completion.shells").answer
         status = main(invocation)
         invocation.stdout.flush()
     except BrokenPipeError:
