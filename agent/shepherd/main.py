@@ -25,10 +25,13 @@ _TIME_LIMIT = "DUE TO TIME LIMIT"
 
 def main() -> None:
     step = json.load(sys.stdin.buffer)
-    outcome = Shepherd(step, socket.socket(fileno=step["listener"])).run()
+    # An agent reads the outcome as soon as its connection closes, so that must come last.
+    shepherd = Shepherd(step, socket.socket(fileno=step["listener"]))
+    outcome = shepherd.run()
     with open(f"{OUTCOME_FILE}.new", "w") as file:
         json.dump(outcome, file)
     os.rename(file.name, OUTCOME_FILE)
+    os._exit(0)
 
 
 class Shepherd:
