@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint stubs man
+.PHONY: demo test lint bench stubs man
 
 demo: $(VENV)/.installed
 	@$(BIN)/rowel demo
@@ -15,6 +15,9 @@ lint: $(VENV)/.installed-lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+bench: $(VENV)/.installed
+	$(BIN)/python benchmarks/responsiveness.py
 
 # Stubs demand at least the protobuf that made them, so they are made with the oldest allowed.
 stubs:

@@ -1,5 +1,6 @@
 """Keeps one node in line with the controller's orders."""
 
+import asyncio
 import logging
 import threading
 import time
@@ -14,7 +15,7 @@ from rowel.proto.wire import from_wire
 
 logger = logging.getLogger(__name__)
 
-_RETRY_SECONDS = 0.2
+_FIRST_PAUSE, _LONGEST_PAUSE = 0.05, 1.0
 
 
 class NodeAgent:
@@ -28,19 +29,22 @@ class NodeAgent:
         self._last_report = time.monotonic()
         self._runs = {each.name: self._local_run(each.name) for each in spool.glob("job*")}
 
-    def follow_orders(self) -> None:
+    async def follow_orders(self) -> None:
         """Never returns. Jobs go on for as long as the controller is away."""
-        complaint = ""
+        complaint, failures = "", 0
         while True:
             try:
                 readings = health.readings(self._start_time)
-                for message in self._client.stream("WatchNode", node=self._node, readings=readings):
-                    self._orders, complaint = from_wire(message, NodeOrders), ""
+                async for message in self._client.follow(
+                    "WatchNode", node=self._node, readings=readings
+                ):
+                    self._orders, complaint, failures = from_wire(message, NodeOrders), "", 0
                     self._changed.set()
             except RowelError as error:
-                if error.detail != complaint:
+                if self._orders and error.detail != complaint:
                     logger.warning("%s: %s", self._node, complaint := error.detail)
-            time.sleep(_RETRY_SECONDS)
+            failures += 1
+            await asyncio.sleep(min(failures * _FIRST_PAUSE, _LONGEST_PAUSE))
 
     def work(self) -> None:
         """Never returns."""
@@ -52,7 +56,7 @@ class NodeAgent:
                 try:
                     sleep = min(self._reconcile(orders), self._health_check.run_if_due(orders))
                 except RowelError:  # `follow_orders` has said so
-                    sleep = _RETRY_SECONDS
+                    sleep = _LONGEST_PAUSE
 
     def _reconcile(self, orders: NodeOrders) -> float:
         """Returns the seconds until the next heartbeat."""

@@ -1,7 +1,7 @@
 """The controller's calls, in terms of the model's records."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
 from typing import Any
 
 from rowel.client.connection import Connection
@@ -103,6 +103,9 @@ class Client:
 
     def stream(self, method: str, /, **fields: Any) -> Iterator[Any]:
         return self.connection.stream(method, _request(method, fields))
+
+    def follow(self, method: str, /, **fields: Any) -> AsyncIterator[Any]:
+        return self.connection.follow(method, _request(method, fields))
 
     def _change(self, method: str, /, **fields: Any) -> Receipt:
         return from_wire(self.call(method, request_id=os.urandom(16).hex(), **fields), Receipt)

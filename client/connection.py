@@ -1,9 +1,11 @@
 """One channel to the controller, with identity, deadlines and retries."""
 
+import asyncio
 import os
 import socket
+import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import ExitStack
 from typing import Any, TypeVar
 from urllib.parse import quote
@@ -23,7 +25,19 @@ from rowel.proto import error_pb2, wire
 # which a command must have given up.
 PATIENCE = 7.0
 _RETRY_PAUSE = 0.1
-_PING_MILLISECONDS = 2000
+_OPTIONS = [
+    ("grpc.max_receive_message_length", MAX_MESSAGE_BYTES),
+    ("grpc.use_local_subchannel_pool", 1),
+    ("grpc.initial_reconnect_backoff_ms", 100),
+    ("grpc.max_reconnect_backoff_ms", 100),
+]
+# A stream has no deadline, since its reader may be slow. Pings find a stopped controller.
+_PINGS = [
+    ("grpc.keepalive_time_ms", 2000),
+    ("grpc.keepalive_timeout_ms", 4000),
+    ("grpc.http2.ping_timeout_ms", 4000),
+    ("grpc.http2.max_pings_without_data", 0),
+]
 _ERROR_TYPES = {each.status: each for each in RowelError.__subclasses__()}
 _TRANSIENT = (
     grpc.StatusCode.UNAVAILABLE,
@@ -38,8 +52,9 @@ Result = TypeVar("Result")
 class Connection:
     """Calls may be made from several threads."""
 
-    def __init__(self, address: str, patience: float = PATIENCE, *, pings: bool = True) -> None:
-        self.address, self._patience, self._pings = address, patience, pings
+    def __init__(self, address: str, patience: float = PATIENCE) -> None:
+        self.address, self._patience = address, patience
+        self._opening = threading.Lock()
         self._channel: grpc.Channel | None = None
         self._resources = ExitStack()
 
@@ -72,6 +87,23 @@ class Connection:
         finally:
             rest.cancel()
 
+    async def follow(self, name: str, request: Message) -> AsyncIterator[Any]:
+        """A stream that is mostly silent, tried once. While it waits it costs nothing, whereas
+        gRPC's blocking streams wake many times a second.
+        """
+        method, data = wire.SERVICE.methods_by_name[name], request.SerializeToString()
+        try:
+            metadata = await asyncio.to_thread(self._credentials, method, data, self._patience)
+            with wire.socket_address(self.address, wire.CONTROLLER_SOCKET) as path:
+                async with grpc.aio.insecure_channel(_target(path), _OPTIONS) as channel:
+                    stub: Any = channel.unary_stream(
+                        wire.method_path(method), None, _parser(method)
+                    )
+                    async for message in stub(data, metadata=metadata):
+                        yield message
+        except (OSError, grpc.RpcError) as error:
+            raise self._translated(error) from None
+
     def close(self) -> None:
         self._resources.close()
         self._channel = None
@@ -102,24 +134,13 @@ class Connection:
             return ((wire.TOKEN_KEY, b"".join(iter(lambda: mint.recv(256), b""))),)
 
     def _open(self) -> grpc.Channel:
-        if self._channel is None:
-            path = self._resources.enter_context(
-                wire.socket_address(self.address, wire.CONTROLLER_SOCKET)
-            )
-            options = {
-                "grpc.max_receive_message_length": MAX_MESSAGE_BYTES,
-                "grpc.use_local_subchannel_pool": 1,
-                "grpc.initial_reconnect_backoff_ms": 100,
-                "grpc.max_reconnect_backoff_ms": 100,
-            }
-            if self._pings:
-                options["grpc.keepalive_time_ms"] = _PING_MILLISECONDS
-                options["grpc.keepalive_timeout_ms"] = 2 * _PING_MILLISECONDS
-                options["grpc.http2.ping_timeout_ms"] = 2 * _PING_MILLISECONDS
-                options["grpc.http2.max_pings_without_data"] = 0
-            channel = grpc.insecure_channel(f"unix:{quote(path)}", list(options.items()))
-            self._channel = self._resources.enter_context(channel)
-        return self._channel
+        with self._opening:
+            if self._channel is None:
+                address = wire.socket_address(self.address, wire.CONTROLLER_SOCKET)
+                target = _target(self._resources.enter_context(address))
+                channel = grpc.insecure_channel(target, _OPTIONS + _PINGS)
+                self._channel = self._resources.enter_context(channel)
+            return self._channel
 
     def _translated(self, error: OSError | grpc.RpcError) -> RowelError:
         silent = f"the controller at {self.address} does not answer"
@@ -143,3 +164,7 @@ class Connection:
 
 def _parser(method: MethodDescriptor) -> Any:
     return wire.message_class(method.output_type).FromString
+
+
+def _target(path: str) -> str:
+    return f"unix:{quote(path)}"

@@ -4,12 +4,12 @@ Each runs until its standard input closes, so none outlives the supervisor. The 
 the supervisor of each configuration, or of why it cannot start, by a line on standard output.
 """
 
+import asyncio
 import logging
 import os
 import sys
-import threading
-from collections.abc import Callable
 from pathlib import Path
+from typing import NoReturn
 
 import msgspec
 
@@ -20,38 +20,24 @@ from rowel.model.errors import RowelError
 os.environ.setdefault("GRPC_VERBOSITY", "ERROR")
 
 
-def run_controller(conf: str, state_dir: str, start: str) -> None:
+async def run_controller(conf: str, state_dir: str, start: str) -> None:
     """After a crash the file is not read: someone may be halfway through editing it."""
-    import asyncio
-
     from rowel.controller.service import daemon
 
     def load() -> Config:
         return read_config(conf, ThisMachine())[0]
 
-    async def serve() -> None:
-        loop = asyncio.get_running_loop()
-        serving = loop.create_task(
-            daemon.serve(load() if start == "first" else None, Path(state_dir), load, _tell)
-        )
-        _when_orphaned(lambda: loop.call_soon_threadsafe(serving.cancel))
-        await asyncio.wait([serving])
-        if not serving.cancelled():
-            serving.result()
-
     try:
-        asyncio.run(serve())
+        await daemon.serve(load() if start == "first" else None, Path(state_dir), load, _tell)
     except RowelError as error:
         _tell(error.detail)
 
 
-def run_agent(conf: str, address: str, *nodes_and_spools: str) -> None:
+async def run_agent(conf: str, address: str, *nodes_and_spools: str) -> None:
     from rowel.agent import daemon
 
-    stop = threading.Event()
-    _when_orphaned(stop.set)
     spools = dict(zip(nodes_and_spools[::2], map(Path, nodes_and_spools[1::2]), strict=True))
-    daemon.serve(address, conf, spools, stop)
+    await daemon.serve(address, conf, spools)
 
 
 def _tell(news: Config | str) -> None:
@@ -59,16 +45,25 @@ def _tell(news: Config | str) -> None:
     sys.stdout.buffer.flush()
 
 
-def _when_orphaned(act: Callable[[], object]) -> None:
-    def wait() -> None:
-        os.read(0, 1)
-        act()
+async def _until_orphaned(kind: str, words: list[str]) -> NoReturn:
+    loop = asyncio.get_running_loop()
+    serving = loop.create_task((run_controller if kind == "controller" else run_agent)(*words))
 
-    threading.Thread(target=wait, daemon=True).start()
+    def stop() -> None:
+        loop.remove_reader(sys.stdin)
+        serving.cancel()
+
+    loop.add_reader(sys.stdin, stop)
+    try:
+        await serving
+    except asyncio.CancelledError:
+        os._exit(0)
+    except Exception:
+        logging.exception("the %s met a fault", kind)
+    os._exit(1)
 
 
 if __name__ == "__main__":
-    kind, *words = sys.argv[1:]
-    logging.basicConfig(level=logging.INFO, format=f"%(asctime)s {kind} %(levelname)s %(message)s")
-    (run_controller if kind == "controller" else run_agent)(*words)
-    os._exit(0)
+    line = f"%(asctime)s {sys.argv[1]} %(levelname)s %(message)s"
+    logging.basicConfig(level=logging.INFO, format=line)
+    asyncio.run(_until_orphaned(sys.argv[1], sys.argv[2:]))

@@ -27,7 +27,7 @@ logger = logging.getLogger(__name__)
 
 CONTROL_SOCKET = "supervisor.sock"
 # Each node has an agent of its own up to this many, and beyond that they share them.
-MAX_AGENTS = 16
+MAX_AGENTS = 8
 _STOP_SECONDS = 10.0
 _LONGEST_PAUSE = 5.0
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
