@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any
 from rowel.commands.invocation import Invocation
 from rowel.commands.options import Arguments, option
 from rowel.commands.refusals import Exit
-from rowel.formatting.node_fields import NODE_FIELDS
 from rowel.model.values import split_list
 
 if TYPE_CHECKING:
@@ -24,16 +23,6 @@ OPTIONS = [
         "Print JSON in Slurm's schema, whose version `list` shows. Filters apply; formats do not.",
     ),
     option("--yaml[=PARSER]", "Print the same document as YAML."),
-]
-
-# What keeps nodes apart in sinfo's document: the words of which a row has room for only one.
-# Amounts never do, since a row gives their range.
-SINFO_FIELDS = [
-    NODE_FIELDS.by_name[name]
-    for name in (
-        *("partitionname", "statecomplete", "reservation", "reason", "user", "comment", "extra"),
-        *("features", "features_act", "gres", "gresused"),
-    )
 ]
 
 
@@ -53,7 +42,6 @@ def write(invocation: Invocation, arguments: Arguments, kind: str, records: Sequ
         from rowel.formatting.documents.json_text import pieces
 
         syntax = "json"
-    _check_parser(invocation, syntax, arguments[syntax])
     compact = _is_compact(invocation, f"SLURM_{syntax.upper()}")
     schema = "job_states" if kind == "jobs" and "only-job-state" in arguments else kind
     if kind == "pings":
@@ -70,9 +58,14 @@ def write(invocation: Invocation, arguments: Arguments, kind: str, records: Sequ
         invocation.write(piece)
 
 
-def _check_parser(invocation: Invocation, syntax: str, parser: str) -> None:
+def check_parser(invocation: Invocation, arguments: Arguments) -> None:
+    """Answers `--json=list`, and refuses another version of the schema. Needs no controller."""
+    syntax = arguments.last_of("json", "yaml")
+    if syntax is None:
+        return
     from rowel.formatting.documents.envelope import PARSER
 
+    parser = arguments[syntax]
     version = PARSER.partition("/")[2]
     if parser.lower() == "list":
         invocation.complain("Possible data_parser plugins:")

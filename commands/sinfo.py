@@ -58,6 +58,16 @@ DEFAULT_LAYOUTS = (
 )
 RESERVATION_LAYOUT = "%{width}n  %.8t  %.19S  %.19e  %.11d  %N"
 
+# What keeps nodes apart in a document: the words of which a row has room for only one.
+# Amounts never do, since a row gives their range.
+DOCUMENT_FIELDS = [
+    NODE_FIELDS.by_name[name]
+    for name in (
+        *("partitionname", "statecomplete", "reservation", "reason", "user", "comment", "extra"),
+        *("features", "features_act", "gres", "gresused"),
+    )
+]
+
 _Test = Callable[[NodeView], bool]
 
 
@@ -78,6 +88,7 @@ def run(invocation: Invocation, arguments: Arguments) -> None:
     tests, chosen_layout = _node_tests(arguments), _chosen_layout(invocation, arguments)
     order = SORT_FIELDS.sort_fields(arguments["sort"] or ("N" if "Node" in arguments else "#P,-t"))
     cluster = chosen_cluster(invocation, arguments)
+    documents.check_parser(invocation, arguments)
 
     def report() -> None:
         if cluster and "noheader" not in arguments and not documents.wanted(arguments):
@@ -91,7 +102,7 @@ def run(invocation: Invocation, arguments: Arguments) -> None:
                 node for node in invocation.client.nodes() if all(test(node) for test in tests)
             ]
         layout = chosen_layout or _built_in_layout(arguments, partitions, nodes)
-        fields = documents.SINFO_FIELDS if documents.wanted(arguments) else layout.fields
+        fields = DOCUMENT_FIELDS if documents.wanted(arguments) else layout.fields
         exact = "exact" in arguments or documents.wanted(arguments)
         groups = merged(partitions, nodes, fields, exact=exact, by_node="Node" in arguments)
         sort_groups(groups, order)

@@ -102,6 +102,7 @@ def run(invocation: Invocation, arguments: Arguments) -> None:
     wanted, order = _filter(invocation, arguments), _order(arguments, table)
     layout = _layout(invocation, arguments, table)
     cluster = chosen_cluster(invocation, arguments)
+    documents.check_parser(invocation, arguments)
 
     def report() -> None:
         if documents.wanted(arguments):

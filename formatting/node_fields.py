@@ -15,8 +15,9 @@ from rowel.model.partition import PartitionView
 from rowel.model.resources import format_counted
 
 # From the least to the greatest, as `-S t` sorts them. Any flag outweighs the base state.
+# The JSON schema lists flags in this order too.
 _BASE_ORDER = ("UNKNOWN", "DOWN", "IDLE", "ALLOCATED", "MIXED", "FUTURE")
-_FLAG_ORDER = (
+FLAG_ORDER = (
     "RESERVED",
     "DRAIN",
     "COMPLETING",
@@ -110,7 +111,7 @@ def _named(field: GroupField) -> GroupField:
 def _state_rank(group: NodeGroup) -> list[tuple[int, int]]:
     return [
         (
-            sum(1 << _FLAG_ORDER.index(flag) for flag in node.flags),
+            sum(1 << FLAG_ORDER.index(flag) for flag in node.flags),
             _BASE_ORDER.index(node.base_state),
         )
         for node in group.nodes[:1]

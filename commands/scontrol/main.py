@@ -126,6 +126,7 @@ def run(invocation: Invocation, arguments: Arguments) -> int:
             return 0
         arguments, words = COMMAND.adopt(invocation, typed), typed.operands
     chosen_cluster(invocation, arguments)
+    documents.check_parser(invocation, arguments)
     session = Session(invocation, arguments)
     return _carry_out(session, words) if words else _converse(session)
 

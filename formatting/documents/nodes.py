@@ -2,16 +2,13 @@
 
 from rowel.formatting import job_values
 from rowel.formatting.documents.values import INFINITE, STYLE, ZERO, Object, number
-from rowel.formatting.node_fields import gres_used
+from rowel.formatting.node_fields import FLAG_ORDER, gres_used
 from rowel.formatting.records import allocated_tres
 from rowel.model.node import Outage, Readings
 from rowel.model.node_view import NodeView
 from rowel.model.resources import format_counted
 
 NO_OUTAGE = Outage(reason="", user="", uid=0, time=0)
-
-# The schema's order, which is not that of scontrol's text.
-_FLAGS = ("RESERVED", "DRAIN", "COMPLETING", "NOT_RESPONDING", "FAIL", "MAINTENANCE", "PLANNED")
 
 _UNUSED: Object = {
     **dict.fromkeys(
@@ -88,7 +85,7 @@ def node_object(node: NodeView) -> Object:
 
 
 def states(node: NodeView) -> list[str]:
-    return [node.base_state, *sorted(node.flags, key=_FLAGS.index)]
+    return [node.base_state, *sorted(node.flags, key=FLAG_ORDER.index)]
 
 
 def load_in_hundredths(readings: Readings) -> int:
