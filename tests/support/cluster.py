@@ -97,7 +97,7 @@ class Cluster:
         )
         return Result(done.returncode, done.stdout, done.stderr)
 
-    def run(self, line, stdin="", terminal=False, **variables):
+    def run(self, line, stdin="", terminal=False, sleep=time.sleep, **variables):
         """Run one of Slurm's commands in this process, which is much the quicker."""
         program, *arguments = shlex.split(line)
         out, err = (Terminal() if terminal else io.BytesIO() for _ in range(2))
@@ -110,6 +110,7 @@ class Cluster:
             out,
             err,
             os.geteuid(),
+            sleep=sleep,
         )
         try:
             status = command_named(program).main(invocation)

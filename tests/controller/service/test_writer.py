@@ -1,0 +1,101 @@
+"""Group commit, snapshots, and what happens when the disk refuses."""
+
+import asyncio
+from functools import partial
+
+import pytest
+
+from rowel.controller.log.sqlite import SqliteLog
+from rowel.controller.service.writer import Writer
+from rowel.controller.state import partitions
+from rowel.controller.state.transaction import Operation
+from rowel.model.errors import AlreadyExists, FailedPrecondition, ResourceExhausted
+from rowel.model.partition import PartitionChanges
+
+
+class CountingLog(SqliteLog):
+    commits = 0
+    full = False
+
+    def append(self, entries, blobs):
+        if self.full:
+            raise ResourceExhausted("the disk is full")
+        self.commits += 1
+        super().append(entries, blobs)
+
+
+def create(name):
+    return Operation("create", partial(partitions.create, name=name, changes=PartitionChanges()))
+
+
+def run(path, scenario, **options):
+    """Run `scenario(writer, log)` on the log at `path`, and return the state that it leaves."""
+
+    async def main():
+        log = CountingLog(path)
+        writer = Writer(log, lambda: 1000, **options)
+        writing = asyncio.create_task(writer.run())
+        try:
+            await scenario(writer, log)
+        finally:
+            writing.cancel()
+            await asyncio.wait([writing])
+        return writer.state
+
+    return asyncio.run(main())
+
+
+async def nothing(writer, log):
+    await asyncio.sleep(0)
+
+
+def test_waiting_operations_share_a_commit_and_see_each_other(tmp_path):
+    async def scenario(writer, log):
+        operations = (writer.execute(create(name)) for name in "abca")
+        *done, repeated = await asyncio.gather(*operations, return_exceptions=True)
+        assert (len(done), type(repeated), log.commits) == (3, AlreadyExists, 1)
+
+    assert list(run(tmp_path / "log", scenario).partitions) == ["a", "b", "c"]
+
+
+def test_replaying_a_log_twice_gives_equal_states(tmp_path):
+    async def scenario(writer, log):
+        for name in "cab":
+            await writer.execute(create(name))
+        await writer.execute(Operation("delete", partial(partitions.delete, name="a")))
+
+    live = run(tmp_path / "log", scenario)
+    first, second = (run(tmp_path / "log", nothing) for _ in range(2))
+    assert first == second == live
+    assert list(first.partitions) == ["c", "b"]
+
+
+def test_a_snapshot_replaces_the_entries_before_it(tmp_path):
+    async def scenario(writer, log):
+        for number in range(50):
+            await writer.execute(create(f"p{number}"))
+
+    live = run(tmp_path / "log", scenario, compact_after=500)
+    stored = list(SqliteLog(tmp_path / "log").read())
+    assert b'"action":"snapshot"' in stored[0]
+    assert len(stored) < 25
+    assert run(tmp_path / "log", nothing) == live
+    assert len(live.partitions) == 50
+
+
+def test_a_change_that_cannot_be_written_is_refused_and_never_seen(tmp_path):
+    async def scenario(writer, log):
+        log.full = True
+        with pytest.raises(ResourceExhausted):
+            await writer.execute(create("a"))
+        assert not writer.state.partitions
+        log.full = False
+        await writer.execute(create("a"))
+
+    assert list(run(tmp_path / "log", scenario).partitions) == ["a"]
+
+
+def test_an_entry_of_a_newer_format_is_refused(tmp_path):
+    SqliteLog(tmp_path / "log").append([b'{"version": 2, "jobs": "in a new form"}'], {})
+    with pytest.raises(FailedPrecondition, match="format 2"):
+        run(tmp_path / "log", nothing)
