@@ -21,7 +21,15 @@ def start(step: Description, task: Description, streams: list[int | None], failu
     """`streams` has a descriptor for each stream that is relayed, and `failures` gets a line if
     the task's files cannot be opened.
     """
-    if pid := os.fork():
+    # A signal that came before the child had shed our handlers would be lost on them.
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
+    pid = -1
+    try:
+        pid = os.fork()
+    finally:
+        if pid:
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+    if pid:
         return pid
     try:
         _prepare(step, task, streams)
