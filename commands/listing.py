@@ -9,7 +9,7 @@ from rowel.commands.refusals import Exit
 from rowel.formatting.fields import AnyField, Table
 from rowel.formatting.layout import Layout
 from rowel.model.errors import InvalidArgument
-from rowel.model.values import parse_integer
+from rowel.model.values import parse_integer, split_list
 
 
 def layout_options(format_variable: str, names_variable: str = "") -> list[Option]:
@@ -58,11 +58,10 @@ def format_option(invocation: Invocation, arguments: Arguments, *layouts: str) -
         if arguments.last_of(*typed) == "Format":
             raise Exit(f"{program}: error: -O (--Format) is incompatible with -o (--format)")
         raise Exit(f"{program}: error: -o (--format) is incompatible with -O (--Format)")
-    if typed and "long" in arguments:
-        spelled = "-o(--format)" if typed == ["format"] else "-O(--Format)"
+    if typed == ["format"] and "long" in arguments:
         raise Exit(
-            f"{program}: fatal: Options {spelled} and -l(--long) are mutually exclusive. Please"
-            " remove one and retry."
+            f"{program}: fatal: Options -o(--format) and -l(--long) are mutually exclusive."
+            " Please remove one and retry."
         )
     if typed or any(name in arguments for name in ("long", *layouts)):
         return next(iter(typed), None)
@@ -94,6 +93,11 @@ def repeat(
         invocation.say("")
         invocation.stdout.flush()
         invocation.sleep(seconds)
+
+
+def has_empty_list(arguments: Arguments, *names: str) -> bool:
+    """As in Slurm, an empty list matches nothing: an unset variable must not select everything."""
+    return any(name in arguments and not split_list(arguments[name]) for name in names)
 
 
 def uid_of(user: str) -> int | None:

@@ -175,6 +175,8 @@ def _node_tests(arguments: Arguments) -> list[_Test]:
     with refusing(f"sinfo: error: '--nodes' invalid entry {arguments['nodes']}"):
         names = set(hostlist.expand(arguments["nodes"]))
     tests = [_state_test(states)]
+    if listing.has_empty_list(arguments, "nodes", "states", "partition"):
+        tests.append(lambda node: False)
     if names:
         tests.append(lambda node: node.name in names)
     if "dead" in arguments:

@@ -90,6 +90,17 @@ LAYOUTS = {
     "long": "%.18i %.9P %.8j %.8u %.8T %.10M %.9l %.6D %R",
 }
 DEFAULT_LAYOUT = "%.18i %.9P %.8j %.8u %.2t %.10M %.6D %R"
+_LISTS = (
+    "account",
+    "licenses",
+    "name",
+    "nodelist",
+    "partition",
+    "qos",
+    "reservation",
+    "states",
+    "user",
+)
 _NOBODY = (1 << 32) - 1
 
 
@@ -219,6 +230,8 @@ def _states(arguments: Arguments) -> tuple[str, ...]:
 
 
 def _uids(invocation: Invocation, arguments: Arguments) -> tuple[int, ...]:
+    if listing.has_empty_list(arguments, *_LISTS):
+        return (_NOBODY,)
     if arguments.last_of("me", "user") == "me":
         return (invocation.uid,)
     uids = []

@@ -168,7 +168,7 @@ def node_lines(node: NodeView, style: Style, details: bool) -> Iterator[str]:
     yield f"Gres={_null(format_counted(spec.gres))}"
     if details:
         yield "GresDrain=N/A"
-        yield f"GresUsed={_null(gres_used(node))}"
+        yield from _if_set("GresUsed", gres_used(node))
     port = f"Port={spec.port} " if spec.port != 6818 else ""
     version = f"Version={readings.version}" if readings else ""
     yield f"NodeAddr={spec.address} NodeHostName={spec.hostname} {port}{version}"

@@ -6,10 +6,9 @@ from typing import TypeVar
 
 from rowel.commands.command import CLUSTERS, common_options
 from rowel.commands.invocation import Invocation, as_bytes
-from rowel.commands.jobs.values import parse_mail_types, parse_warning
+from rowel.commands.jobs.values import normal_hosts, parse_mail_types, parse_warning
 from rowel.commands.options import Arguments, Option, option, refused, without_effect
 from rowel.commands.refusals import Exit, refusal, refusing
-from rowel.model import hostlist
 from rowel.model.durations import parse_duration, parse_time_limit
 from rowel.model.errors import InvalidArgument
 from rowel.model.job import MAX_NICE, MAX_PRIORITY
@@ -282,7 +281,7 @@ class Reader:
         try:
             if name == "nodefile" or "/" in text:
                 text = self._invocation.path(text).read_text("utf-8-sig", "replace")
-            return hostlist.fold(hostlist.in_order(hostlist.expand(text)))
+            return normal_hosts(text)
         except OSError as error:
             raise Exit(
                 f"{self._error} cannot read {text}: {error.strerror}", status=BAD_OPTION

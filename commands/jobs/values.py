@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 
 from rowel.commands.invocation import as_bytes
+from rowel.model import hostlist
 from rowel.model.errors import InvalidArgument
 from rowel.model.job_spec import EndWarning
 from rowel.model.signals import parse_signal
@@ -17,6 +18,10 @@ MAIL_TYPES = (
 _ALL_MAIL = MAIL_TYPES[:6]
 _WARNING = re.compile(r"(?:([BR]{1,2}):)?([^@]+)(?:@(.+))?", re.IGNORECASE)
 _EXPORT_ITEM = re.compile(r"""(?:[^,"']|"[^"]*"|'[^']*'|["'])+""")
+
+
+def normal_hosts(text: str) -> str:
+    return hostlist.fold(hostlist.in_order(hostlist.expand(text)))
 
 
 def parse_mail_types(text: str) -> tuple[str, ...]:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from rowel.commands.invocation import Invocation
-from rowel.commands.jobs.values import parse_mail_types
+from rowel.commands.jobs.values import normal_hosts, parse_mail_types
 from rowel.commands.listing import uid_of
 from rowel.commands.refusals import Exit, refusal, refusing
 from rowel.commands.scontrol.words import Pair, Session, expand, spelling
@@ -88,8 +88,8 @@ KEYS: dict[str, _Setter] = {
     "ReqS|ockets": _count("sockets_per_node"),
     "ReqC|ores": _count("cores_per_socket"),
     "ReqT|hreads": _count("threads_per_core"),
-    "ReqNodeL|ist": _field("required_nodes"),
-    "Exc|NodeList": _field("excluded_nodes"),
+    "ReqNodeL|ist": _field("required_nodes", normal_hosts),
+    "Exc|NodeList": _field("excluded_nodes", normal_hosts),
     "F|eatures": _field("features"),
     "Pre|fer": _field("prefer"),
     "Con|tiguous": _field("contiguous", parse_yes_no),
@@ -156,13 +156,7 @@ def update(session: Session, pairs: list[Pair]) -> int:
         try:
             values |= KEYS[key](invocation, pair.sign + text)
         except InvalidArgument as error:
-            is_time = error.cause is Cause.INVALID_TIME
-            line = (
-                "No changes specified"
-                if is_time
-                else f"scontrol: error: Invalid {spelling(key)} value"
-            )
-            raise refusal(error, line) from None
+            raise refusal(error, _complaint(spelling(key), text, error)) from None
 
     name = "" if "JobId" in chosen else values.pop("name", "")
     if not values:
@@ -200,6 +194,12 @@ def write(session: Session, words: list[str]) -> None:
     except OSError as error:
         raise Exit(f"failed to open file `{name}`: {error.strerror}") from None
     invocation.say(f"batch script for job {job_id} written to {name}")
+
+
+def _complaint(key: str, text: str, error: RowelError) -> str:
+    if error.cause is Cause.INVALID_TIME:
+        return "No changes specified"
+    return f"scontrol: error: Invalid {key} value" + ("" if key.startswith("Time") else f": {text}")
 
 
 def _changes(values: dict[str, Any]) -> JobChanges:

@@ -1,16 +1,14 @@
 """`scontrol create` and `update` of a partition, with the keys of slurm.conf."""
 
 from rowel.commands.refusals import Exit, refusal, refusing
-from rowel.commands.scontrol.words import Pair, Session, expand, spelling
+from rowel.commands.scontrol.words import Pair, Session
 from rowel.model.conf import partition_keys
 from rowel.model.edits import ListEdit
 from rowel.model.errors import InvalidArgument
-from rowel.model.partition import PartitionChanges, Setting
+from rowel.model.partition import PartitionChanges, PartitionState, Setting
 
 KEY_NAMES = [key.name for key in partition_keys.KEYS.values()]
 
-# Any prefix will do, and of several keys the first in the alphabet is meant.
-_PATTERNS = [f"{name[0]}|{name[1:]}" for name in KEY_NAMES]
 _TIMES = ("MaxTime", "DefaultTime")
 _ACCEPTABLE = {
     "State": "UP, DOWN, DRAIN and INACTIVE",
@@ -24,7 +22,7 @@ _ACCEPTABLE = {
 def change(session: Session, name: str, pairs: list[Pair], *, is_new: bool) -> None:
     settings, nodes = [], None
     for pair in pairs:
-        key = spelling(expand(pair.key, _PATTERNS) or "")
+        key = _only_match(pair.key, KEY_NAMES)
         if pair.value is None or (pair.sign and key != "Nodes"):
             raise Exit(f"scontrol: error: Invalid input: {pair.word}  Request aborted")
         if not key:
@@ -33,8 +31,9 @@ def change(session: Session, name: str, pairs: list[Pair], *, is_new: bool) -> N
         if key == "Nodes":
             nodes = ListEdit.parse(pair.value, pair.sign)
         else:
-            _check(key, pair.word, pair.value)
-            settings.append(Setting(key, pair.value))
+            state = _only_match(pair.value, list(PartitionState)) if key == "State" else ""
+            settings.append(Setting(key, state or pair.value))
+            _check(key, pair.word, settings[-1].value)
     changes = PartitionChanges(tuple(settings), nodes)
     if not is_new and not pairs:
         raise Exit("scontrol: error: No changes specified")
@@ -43,6 +42,13 @@ def change(session: Session, name: str, pairs: list[Pair], *, is_new: bool) -> N
     with refusing("Error creating the partition: {}" if is_new else "slurm_update error: {}"):
         client = session.invocation.client
         (client.create_partition if is_new else client.update_partition)(name, changes)
+
+
+def _only_match(typed: str, names: list[str]) -> str:
+    """The name that a word spells, or else the only one that it begins."""
+    found = [name for name in names if name.lower() == typed.lower()]
+    found = found or [name for name in names if name.lower().startswith(typed.lower())]
+    return found[0] if len(found) == 1 else ""
 
 
 def _check(key: str, word: str, text: str) -> None:

@@ -77,7 +77,7 @@ def _print(
         invocation.write(
             records.joined(lines(each, style), style, one_line=one_line, spaced=kind != "licenses")
         )
-    for line in () if session.quiet else complaints or [nothing] * (not found):
+    for line in () if session.quiet else complaints or [nothing] * bool(nothing and not found):
         invocation.say(line)
     return int(bool(complaints))
 
@@ -130,11 +130,8 @@ def _nodes(session: Session, name: str | None) -> int:
 def _partitions(session: Session, name: str | None) -> int:
     with refusing("slurm_load_partitions error: {}"):
         partitions = session.invocation.client.partitions()
-    found = [
-        p
-        for p in partitions
-        if (p.record.name == name if name else p.visible or _shows_all(session))
-    ]
+    visible = (each for each in partitions if each.visible or _shows_all(session))
+    found = [each for each in visible if not name or each.record.name == name]
     missing = [f"Partition {name} not found"] if name and not found else []
     return _print(
         session,
@@ -168,11 +165,8 @@ def _licenses(session: Session, name: str | None) -> int:
     with refusing("slurm_load_licenses error: {}"):
         licenses = session.invocation.client.describe().licenses
     found = [each for each in licenses if not name or each.name == name]
-    missing = [f'License "{name}" not found'] if licenses and not found else []
-    nothing = "No licenses configured in Slurm."
-    return _print(
-        session, "licenses", found, lambda each, _: records.license_lines(each), nothing, missing
-    )
+    nothing = "" if licenses else "No licenses configured in Slurm."
+    return _print(session, "licenses", found, lambda each, _: records.license_lines(each), nothing)
 
 
 def _config(session: Session, name: str | None) -> None:

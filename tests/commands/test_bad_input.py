@@ -59,6 +59,7 @@ def everything(cluster):
             1,
             "Invalid partition name specified",
         ),
+        ("scontrol update PartitionName=batch Max=5", 1, "not supported: Max=5"),
         ("scontrol hold JobName=nobody", 1, "Invalid job id specified"),
         ("scontrol top 1", 1, "top is not supported"),
         ("scancel -u ''", 1, "--user is empty"),
@@ -81,6 +82,11 @@ def test_refusal(shared, line, status, message):
     result = shared.run(line)
     assert (result.status, message in result.err) == (status, True), result
     assert everything(shared) == before
+
+
+@pytest.mark.parametrize("line", ["squeue -u ''", "squeue -n ''", "squeue -t ,", "sinfo -N -n ''"])
+def test_an_empty_list_selects_nothing(shared, line):
+    assert shared.out(f"{line} -h") == ""
 
 
 def test_a_closed_pipe_is_silent(shared):
