@@ -47,11 +47,7 @@ def planned_length(limit: int) -> int:
 
 def short_duration(seconds: int) -> str:
     """`[D-][H:]M:SS`, as squeue and sinfo print it."""
-    if seconds == UNLIMITED:
-        return "UNLIMITED"
-    if seconds < 0:
-        return "INVALID"
-    if seconds < HOUR:
+    if 0 <= seconds < HOUR:
         return f"{seconds // MINUTE}:{seconds % MINUTE:02}"
     return long_duration(seconds).removeprefix("0")
 
@@ -60,5 +56,7 @@ def long_duration(seconds: int) -> str:
     """`[D-]HH:MM:SS`, as scontrol prints it."""
     if seconds == UNLIMITED:
         return "UNLIMITED"
+    if seconds < 0:
+        return "INVALID"
     clock = f"{seconds % DAY // HOUR:02}:{seconds % HOUR // MINUTE:02}:{seconds % MINUTE:02}"
     return f"{seconds // DAY}-{clock}" if seconds >= DAY else clock

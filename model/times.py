@@ -12,17 +12,19 @@ _NAMED_HOURS = {"midnight": 0, "elevenses": 11, "noon": 12, "fika": 15, "teatime
 _NAMED_DAYS = {"today": 0, "tomorrow": 1}
 
 _FLAGS = re.ASCII | re.IGNORECASE
-_RELATIVE = re.compile(r"now(?:\s*([+-]\d{1,18})\s*([a-z]*))?", _FLAGS)
-_RFC_3339 = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d)", _FLAGS)
-_SEPARATOR = re.compile(r"(?:[\s-]|T(?=\d))*", _FLAGS)
+_RELATIVE = re.compile(r"now(?:\s*(?:\+|(-))\s*(\d{1,18})\s*([a-z]*))?", _FLAGS)
+_EPOCH = re.compile(r"uts(\d{1,18})", _FLAGS)
+_RFC_3339 = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:[0-5]\d)", _FLAGS)
+_SEPARATOR = re.compile(rf"[\s-]*(?:T(?=\d|{'|'.join(_NAMED_HOURS | _NAMED_DAYS)}))?", _FLAGS)
 _CLOCK = re.compile(
-    rf"(\d\d?):(\d\d)(?::(\d\d))?(?:\s*([ap])m)?|(\d\d?)\s*([ap])m|({'|'.join(_NAMED_HOURS)})",
+    r"(\d\d?):(\d\d)(?::(\d\d))?(?!\d)(?:\s*([ap])m)?"
+    r"|(\d\d?)\s*([ap])m"
+    rf"|({'|'.join(_NAMED_HOURS)})",
     _FLAGS,
 )
 _DATE = re.compile(
-    r"(?P<named>today|tomorrow)"
-    r"|(?P<iso>\d{4}-\d\d?-\d\d?)"
-    r"|(?P<month>\d\d?(?=[/.])|\d\d)[/.]?(?P<day>\d\d?)(?:[/.]?(?P<year>\d\d))?(?![\d:])",
+    rf"(?P<named>{'|'.join(_NAMED_DAYS)})"
+    r"|(?:(?P<iso>\d{4}-\d\d?-\d\d?)|\d\d?[/.]\d\d?(?:[/.]\d\d)?|\d{4}|\d{6})(?![\d:])",
     _FLAGS,
 )
 
@@ -49,27 +51,33 @@ def parse_time(text: str, now: int, zone: tzinfo) -> int:
 
 def _read(text: str, now: int, zone: tzinfo) -> int:
     if relative := _RELATIVE.fullmatch(text):
-        return now + int(relative[1] or 0) * _unit((relative[2] or "").lower())
+        minus, count, unit = relative.groups("")
+        return now + int(minus + (count or "0")) * _unit(unit.lower())
+    if epoch := _EPOCH.fullmatch(text):
+        return int(epoch[1])
     if _RFC_3339.fullmatch(text):
         return int(datetime.fromisoformat(text.upper()).timestamp())
-    local = datetime.fromtimestamp(now, zone)
-    day: date | None = None
+    day, clock = _day_and_clock(text)
+    wall_clock = datetime.fromtimestamp(now, zone).replace(tzinfo=None)
+    return int(datetime.combine(_day(day, clock, wall_clock), clock, zone).timestamp())
+
+
+def _day_and_clock(text: str) -> tuple[re.Match[str] | None, time]:
+    """They come in either order, and one may be missing."""
+    day: re.Match[str] | None = None
     clock: time | None = None
     position = 0
     while position < len(text) or not (day or clock):
         if clock is None and (match := _CLOCK.match(text, position)):
             clock = _clock(match)
         elif day is None and (match := _DATE.match(text, position)):
-            day = _day(match, local.date())
+            day = match
         else:
             raise InvalidTime(text, position, "expected 2035-06-01T08:00, 16:00 or now+2hours")
         position = match.end()
         if (gap := _SEPARATOR.match(text, position)) and gap.end() < len(text):
             position = gap.end()
-    clock = clock or time()
-    if day is None:
-        day = local.date() + timedelta(days=clock <= local.time())
-    return int(datetime.combine(day, clock, zone).timestamp())
+    return day, clock or time()
 
 
 def _unit(word: str) -> int:
@@ -84,18 +92,19 @@ def _clock(match: re.Match[str]) -> time:
         return time(_NAMED_HOURS[match[7].lower()])
     hour = int(match[1] or match[5])
     if half := match[4] or match[6]:
-        if not 1 <= hour <= 12:
-            raise ValueError("with AM or PM the hour must be in 1..12")
+        if hour > 12:
+            raise ValueError("with AM or PM the hour is at most 12")
         hour = hour % 12 + (12 if half.lower() == "p" else 0)
     return time(hour, int(match[2] or 0), int(match[3] or 0))
 
 
-def _day(match: re.Match[str], today: date) -> date:
+def _day(match: re.Match[str] | None, clock: time, now: datetime) -> date:
+    if match is None:
+        return now.date() + timedelta(days=clock <= now.time())
     if match["named"]:
-        return today + timedelta(days=_NAMED_DAYS[match["named"].lower()])
+        return now.date() + timedelta(days=_NAMED_DAYS[match["named"].lower()])
     if match["iso"]:
         return date(*map(int, match["iso"].split("-")))
-    month, day = int(match["month"]), int(match["day"])
-    if match["year"]:
-        return date(2000 + int(match["year"]), month, day)
-    return date(today.year + ((month, day) < (today.month, today.day)), month, day)
+    month, day, *year = map(int, re.findall(r"\d\d?", match[0]))
+    has_passed = (month, day, clock) <= (now.month, now.day, now.time())
+    return date(2000 + year[0] if year else now.year + has_passed, month, day)
