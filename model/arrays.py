@@ -1,14 +1,20 @@
 """The task indexes of a job array, kept as ranges so that a large array stays small."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator
-from itertools import chain, pairwise
+from itertools import chain, pairwise, starmap
+from operator import attrgetter, itemgetter
 
 from rowel.model.errors import Cause, InvalidArgument
 from rowel.model.limits import MAX_ARRAY_SIZE
 from rowel.model.record import Record
+from rowel.model.values import split_list
 
 _ITEM = re.compile(r"([0-9]{1,10})(?:-([0-9]{1,10})(?::([0-9]{1,10}))?)?")
+_ARRAY = re.compile(r"\[?([^\]%]*)\]?(?:%([0-9]{1,9})\]?)?")
+# Ranges that interleave are merged index by index, which must not hold up the controller.
+_MAX_INTERLEAVED = 1 << 18
 
 
 class TaskSet(Record, frozen=True):
@@ -18,31 +24,35 @@ class TaskSet(Record, frozen=True):
 
     @classmethod
     def of(cls, indexes: Iterable[int]) -> "TaskSet":
-        spans: list[list[int]] = []
-        for index in sorted(set(indexes)):
-            if spans and spans[-1][1] == spans[-1][0] + 1:
-                spans[-1][1:] = index + 1, index - spans[-1][0]
-            elif spans and index == spans[-1][1] - 1 + spans[-1][2]:
-                spans[-1][1] = index + 1
-            else:
-                spans.append([index, index + 1, 1])
-        return cls(tuple((start, stop, step) for start, stop, step in spans))
+        return cls._joining(range(index, index + 1) for index in sorted(set(indexes)))
 
     @classmethod
     def parse(cls, text: str) -> "TaskSet":
         """`1,3,10-20:2`"""
-        ranges = []
-        for item in text.split(","):
-            match = _ITEM.fullmatch(item)
-            step = int(match[3] or 1) if match else 0
-            if not match or not step or int(match[2] or match[1]) < int(match[1]):
-                raise _invalid(f"{item!r} is not an index or a rising range")
-            ranges.append(range(int(match[1]), int(match[2] or match[1]) + 1, step))
-        if max(r[-1] for r in ranges) >= MAX_ARRAY_SIZE or sum(map(len, ranges)) > MAX_ARRAY_SIZE:
-            raise _invalid(f"an array has at most {MAX_ARRAY_SIZE} indexes")
-        if len(ranges) == 1:
-            return cls(((ranges[0].start, ranges[0][-1] + 1, ranges[0].step),))
+        ranges = sorted(map(_range, split_list(text) or [text]), key=attrgetter("start"))
+        if all(before[-1] < after[0] for before, after in pairwise(ranges)):
+            return cls._joining(ranges)
+        if sum(map(len, ranges)) > _MAX_INTERLEAVED:
+            raise _invalid(f"ranges that overlap may name at most {_MAX_INTERLEAVED} indexes")
         return cls.of(chain(*ranges))
+
+    @classmethod
+    def _joining(cls, rising: Iterable[range]) -> "TaskSet":
+        """Each span takes all that it can, so the same indexes always give the same spans."""
+        spans: list[tuple[int, int, int]] = []
+        for rest in rising:
+            while rest:
+                start, stop, step = spans[-1] if spans else (0, 0, 0)
+                if stop == start + 1:
+                    step = rest[0] - start
+                if spans and rest[0] == stop - 1 + step:
+                    taken = len(rest) if rest.step == step else 1
+                    spans[-1] = start, rest[taken - 1] + 1, step
+                else:
+                    taken = 1
+                    spans.append((rest[0], rest[0] + 1, 1))
+                rest = rest[taken:]
+        return cls(tuple(spans))
 
     def __iter__(self) -> Iterator[int]:
         return chain.from_iterable(range(*span) for span in self.spans)
@@ -51,7 +61,8 @@ class TaskSet(Record, frozen=True):
         return sum(len(range(*span)) for span in self.spans)
 
     def __contains__(self, index: int) -> bool:
-        return any(index in range(*span) for span in self.spans)
+        after = bisect_right(self.spans, index, key=itemgetter(0))
+        return after > 0 and index in range(*self.spans[after - 1])
 
     @property
     def first(self) -> int:
@@ -66,33 +77,58 @@ class TaskSet(Record, frozen=True):
         return TaskSet.of(index for index in smaller if index in larger)
 
     def without(self, other: "TaskSet") -> "TaskSet":
-        if len(other) == 1 and other.first == self.first:  # tasks start in order: keep this cheap
+        # Tasks start in order: keep that cheap.
+        if self.spans and len(other) == 1 and other.first == self.first:
             (start, stop, step), *rest = self.spans
             return TaskSet((*([(start + step, stop, step)] if start + step < stop else []), *rest))
         return TaskSet.of(set(self) - set(other))
 
     def __str__(self) -> str:
-        if len(self.spans) == 1 and self.spans[0][2] == 1:
-            return _range_text(self.first, self.last)
-        indexes = list(self)
-        steps = {after - before for before, after in pairwise(indexes)}
-        if len(indexes) > 5 and self.last - self.first > 10 and len(steps) == 1 and steps != {1}:
-            return f"{self.first}-{self.last}:{steps.pop()}"
-        runs: list[list[int]] = []
-        for index in indexes:
-            if runs and runs[-1][1] == index - 1:
-                runs[-1][1] = index
-            else:
-                runs.append([index, index])
-        return ",".join(_range_text(first, last) for first, last in runs)
+        ranges = list(starmap(range, self._joining(starmap(range, self.spans)).spans))
+        if (
+            len(ranges) == 1
+            and ranges[0].step > 1
+            and len(self) > 5
+            and self.last - self.first > 10
+        ):
+            return f"{self.first}-{self.last}:{ranges[0].step}"
+        return ",".join(starmap(_range_text, _consecutive(ranges)))
 
 
 def parse_array(text: str) -> tuple[TaskSet, int]:
-    """The tasks of `--array`, and how many may run at once (0: any number)."""
-    indexes, percent, throttle = text.partition("%")
-    if percent and not re.fullmatch(r"[0-9]{1,9}", throttle):
-        raise _invalid(f"{throttle!r} is not a number of tasks")
-    return TaskSet.parse(indexes.removeprefix("[").removesuffix("]")), int(throttle or 0)
+    """The tasks of `--array`, and how many may run at once (0: any number).
+
+    Brackets are allowed, so that what squeue prints can be submitted again.
+    """
+    match = _ARRAY.fullmatch(text)
+    if not match:
+        raise _invalid(f"{text!r} is not like 1,3,10-20:2 or 0-99%4")
+    return TaskSet.parse(match[1]), int(match[2] or 0)
+
+
+def _range(item: str) -> range:
+    match = _ITEM.fullmatch(item)
+    step = int(match[3] or 1) if match else 0
+    if not match or not step or int(match[2] or match[1]) < int(match[1]):
+        raise _invalid(f"{item!r} is not an index or a rising range")
+    indexes = range(int(match[1]), int(match[2] or match[1]) + 1, step)
+    if indexes[-1] >= MAX_ARRAY_SIZE:
+        raise _invalid(f"the highest index is {MAX_ARRAY_SIZE - 1}")
+    return indexes
+
+
+def _consecutive(ranges: list[range]) -> Iterator[tuple[int, int]]:
+    """The first and last of each run of neighbours."""
+    first, last = 0, -1
+    for each in ranges:
+        for low, high in [(each[0], each[-1])] if each.step == 1 else zip(each, each, strict=True):
+            if low > last + 1:
+                if first <= last:
+                    yield first, last
+                first = low
+            last = high
+    if first <= last:
+        yield first, last
 
 
 def _range_text(first: int, last: int) -> str:

@@ -8,7 +8,7 @@ from math import prod
 from rowel.model.errors import Cause, InvalidArgument
 from rowel.model.limits import MAX_HOSTS, MAX_NAME_LENGTH
 
-_ITEM = re.compile(r"(?:[^\s,\[\]]|\[[^\[\]]*\])+")
+_ITEM = re.compile(r"(?:[^\s,\[\]]+|\[[^\[\]]*\])+")
 _BRACKET = re.compile(r"\[([^\]]*)\]")
 _RANGE = re.compile(r"([0-9]{1,18})(?:-([0-9]{1,18}))?")
 _DIGITS = re.compile(r"([0-9]{1,18})")
@@ -27,13 +27,15 @@ def expand(text: str) -> list[str]:
     for item in _ITEM.findall(text):
         pieces = _BRACKET.split(item)
         brackets = [[_span(part, text) for part in inner.split(",")] for inner in pieces[1::2]]
-        count = prod(sum(len(numbers) for numbers, _ in spans) for spans in brackets)
-        name_length = sum(map(len, pieces[::2])) + len(brackets)
-        length += count * name_length
-        if len(names) + count > MAX_HOSTS or length > _MAX_EXPANDED_LENGTH:
-            raise _invalid(text, f"it names more than {MAX_HOSTS} hosts")
+        name_length = sum(map(len, pieces[::2])) + sum(map(_most_digits, brackets))
         if name_length > MAX_NAME_LENGTH:
             raise _invalid(text, f"a name is longer than {MAX_NAME_LENGTH} characters")
+        count = prod(sum(len(numbers) for numbers, _ in spans) for spans in brackets)
+        length += count * name_length
+        if len(names) + count > MAX_HOSTS:
+            raise _invalid(text, f"it names more than {MAX_HOSTS} hosts")
+        if length > _MAX_EXPANDED_LENGTH:
+            raise _invalid(text, f"its names take more than {_MAX_EXPANDED_LENGTH} characters")
         choices = [[piece] for piece in pieces]
         choices[1::2] = [
             [f"{number:0{width}}" for numbers, width in spans for number in numbers]
@@ -73,6 +75,10 @@ def _span(part: str, text: str) -> _Span:
     if not match or int(match[2] or match[1]) < int(match[1]):
         raise _invalid(text, f"{part!r} is not a number or a rising range")
     return range(int(match[1]), int(match[2] or match[1]) + 1), len(match[1])
+
+
+def _most_digits(spans: list[_Span]) -> int:
+    return max(max(width, len(str(numbers[-1]))) for numbers, width in spans)
 
 
 def _split(name: str) -> tuple[str, str]:

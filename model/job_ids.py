@@ -9,7 +9,7 @@ from rowel.model.record import Record
 _JOB_ID = re.compile(
     r"([0-9]{1,10})(?:_([0-9]{1,10}|\*|\[[0-9,:-]+(?:%[0-9]+)?\]))?(?:\.([0-9]{1,10}|batch))?"
 )
-_LIST_ITEM = re.compile(r"(?:[^\s,\[]|\[[^\]]*\]?)+")
+_LIST_ITEM = re.compile(r"(?:[^\s,\[]+|\[[^\]]*\]?)+")
 
 
 class JobId(Record, frozen=True):
@@ -25,7 +25,12 @@ class JobId(Record, frozen=True):
         if not match or not 0 < int(match[1]) < 1 << 32:
             raise InvalidArgument(f"{text!r} is not a job id", Cause.INVALID_JOB_ID)
         tasks = (match[2] or "").strip("[*]").partition("%")[0]
-        return cls(int(match[1]), tasks and str(TaskSet.parse(tasks)), match[3] or "")
+        step = match[3] or ""
+        return cls(
+            int(match[1]),
+            tasks and str(TaskSet.parse(tasks)),
+            str(int(step)) if step.isdigit() else step,
+        )
 
     def __str__(self) -> str:
         tasks = self.tasks and ("_{}" if self.tasks.isdigit() else "_[{}]").format(self.tasks)
