@@ -6,8 +6,7 @@ from collections.abc import Callable
 from rowel.model.errors import Cause, InvalidArgument
 
 _TOKEN = re.compile(r"[^&|,()\[\]*\s]+|\S")
-_BRACKET = re.compile(r"\[([^\[\]]*)\]")
-_TOP_LEVEL_OR = re.compile(r"\|(?![^(]*\))")
+_MAX_TOKENS = 2048
 _MAX_NESTING = 16
 
 
@@ -16,43 +15,58 @@ def matching_sets(constraint: str, nodes_with: Callable[[str], int]) -> list[int
 
     There is one set, unless brackets ask that all of a job's nodes match the same alternative.
     """
-    pieces = _BRACKET.split(constraint, maxsplit=1)
-    if len(pieces) == 1:
-        return [_evaluate(constraint, nodes_with)]
-    before, inside, after = pieces
-    return [
-        _evaluate(f"{before}({choice}){after}", nodes_with)
-        for choice in _TOP_LEVEL_OR.split(inside)
-    ]
+    return _Evaluation(constraint, nodes_with).whole()
 
 
-def _evaluate(constraint: str, nodes_with: Callable[[str], int]) -> int:
-    """As in Slurm, `&` and `|` bind alike, from left to right."""
-    tokens = _TOKEN.findall(constraint)[::-1]
+class _Evaluation:
+    """A recursive descent in which every value is a list of alternatives."""
 
-    def refuse(why: str) -> InvalidArgument:
-        return InvalidArgument(f"invalid constraint {constraint!r}: {why}", Cause.INVALID_FEATURE)
+    def __init__(self, constraint: str, nodes_with: Callable[[str], int]) -> None:
+        self._constraint = constraint
+        self._nodes_with = nodes_with
+        self._tokens: list[str] = _TOKEN.findall(constraint)[::-1]
 
-    def operand(depth: int) -> int:
-        token = tokens.pop() if tokens else ")"
-        if token == "(" and depth < _MAX_NESTING:
-            nodes = expression(depth + 1)
-            if not tokens or tokens.pop() != ")":
-                raise refuse("a parenthesis is not closed")
-            return nodes
-        if token in "&|,()[]*":
-            raise refuse("a feature's name is missing")
-        return nodes_with(token)
+    def whole(self) -> list[int]:
+        if len(self._tokens) > _MAX_TOKENS:
+            raise self._refusal(f"it has more than {_MAX_TOKENS} names and operators")
+        if "*" in self._tokens:
+            raise self._refusal("counts of nodes for each feature are not supported")
+        if self._tokens.count("[") > 1:
+            raise self._refusal("only one pair of brackets is allowed")
+        sets = self._expression(0)
+        if self._tokens:
+            raise self._refusal(f"unexpected {self._tokens[-1]!r}")
+        return sets
 
-    def expression(depth: int) -> int:
-        nodes = operand(depth)
-        while tokens and tokens[-1] in "&,|":
-            nodes = nodes | operand(depth) if tokens.pop() == "|" else nodes & operand(depth)
-        return nodes
+    def _expression(self, depth: int, *, in_brackets: bool = False) -> list[int]:
+        """As in Slurm, `&` and `|` bind alike, from left to right."""
+        sets = self._operand(depth)
+        while operator := self._take("&," if in_brackets else "&,|"):
+            right = self._operand(depth)
+            sets = [a | b if operator == "|" else a & b for a in sets for b in right]
+        return sets
 
-    if "*" in tokens:
-        raise refuse("counts of nodes for each feature are not supported")
-    nodes = expression(0)
-    if tokens:
-        raise refuse(f"unexpected {tokens[-1]!r}")
-    return nodes
+    def _operand(self, depth: int) -> list[int]:
+        if depth > _MAX_NESTING:
+            raise self._refusal(f"it is nested more than {_MAX_NESTING} deep")
+        if self._take("("):
+            sets, closer = self._expression(depth + 1), ")"
+        elif self._take("["):
+            sets, closer = self._expression(depth + 1, in_brackets=True), "]"
+            while self._take("|"):
+                sets += self._expression(depth + 1, in_brackets=True)
+        elif not self._tokens or self._take("&,|)]"):
+            raise self._refusal("a feature's name is missing")
+        else:
+            return [self._nodes_with(self._tokens.pop())]
+        if not self._take(closer):
+            raise self._refusal(f"a {closer!r} is missing")
+        return sets
+
+    def _take(self, symbols: str) -> str:
+        return self._tokens.pop() if self._tokens and self._tokens[-1] in symbols else ""
+
+    def _refusal(self, why: str) -> InvalidArgument:
+        return InvalidArgument(
+            f"invalid constraint {self._constraint[:200]!r}: {why}", Cause.INVALID_FEATURE
+        )
