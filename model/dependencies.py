@@ -7,7 +7,7 @@ from rowel.model.errors import Cause, InvalidArgument
 from rowel.model.record import Record
 
 _TARGET = re.compile(r"([0-9]{1,10})(?:_([0-9]{1,10}|\*))?(?:\+([0-9]{1,7}))?")
-_SHOWN_STATUS = re.compile(r"\((?:unfulfilled|failed)\)")
+_SHOWN_STATUS = re.compile(r"\((?:unfulfilled|failed)\)(?![^,?])")
 
 
 class Kind(StrEnum):
@@ -17,6 +17,10 @@ class Kind(StrEnum):
     AFTER_NOT_OK = "afternotok"
     AFTER_CORRESPONDING = "aftercorr"
     SINGLETON = "singleton"
+
+
+# With no burst buffer to stage out, the end of the job is all there is to wait for.
+_KINDS = {kind.value: kind for kind in Kind} | {"afterburstbuffer": Kind.AFTER_ANY}
 
 
 class Condition(Record, frozen=True):
@@ -59,9 +63,9 @@ def parse_dependency(text: str) -> Dependency | None:
         word, *targets = item.split(":")
         if not targets and word[:1].isdigit():
             word, targets = Kind.AFTER_ANY, [word]
-        if word.lower() not in tuple(Kind):
+        kind = _KINDS.get(word.lower())
+        if kind is None:
             raise _invalid(text, f"{word!r} is not one of {', '.join(Kind)}")
-        kind = Kind(word.lower())
         if bool(targets) == (kind is Kind.SINGLETON):
             raise _invalid(text, f"{kind} takes {'no' if targets else 'a'} job id")
         conditions += [_condition(kind, target, text) for target in targets] or [Condition(kind)]
@@ -70,10 +74,12 @@ def parse_dependency(text: str) -> Dependency | None:
 
 def _condition(kind: Kind, target: str, text: str) -> Condition:
     match = _TARGET.fullmatch(target)
-    if not match or (match[3] and kind is not Kind.AFTER):
+    if not match or not int(match[1]):
         raise _invalid(text, f"{target!r} is not a job id")
+    if match[3] and kind is not Kind.AFTER:
+        raise _invalid(text, f"{kind} takes no delay")
     task = None if match[2] in (None, "*") else int(match[2])
-    return Condition(kind, int(match[1]), task, minutes=int(match[3] or 0))
+    return Condition(kind, int(match[1]), task, match[2] == "*", minutes=int(match[3] or 0))
 
 
 def _invalid(text: str, why: str) -> InvalidArgument:

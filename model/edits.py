@@ -7,7 +7,7 @@ from rowel.model.errors import InvalidArgument
 from rowel.model.record import Record
 from rowel.model.values import unique
 
-_ITEM = re.compile(r"(?:[^,\[]|\[[^\]]*\]?)+")
+_ITEM = re.compile(r"(?:[^,\[]+|\[[^\]]*\]?)+")
 
 
 class ListEdit(Record, frozen=True):
@@ -23,6 +23,8 @@ class ListEdit(Record, frozen=True):
         names: dict[str, list[str]] = {"": [], "+": [], "-": []}
         for item in _ITEM.findall(text):
             own = item[0] if item[0] in "+-" else ""
+            if item == own:
+                raise InvalidArgument(f"{text!r} has a {own} with no name after it")
             names[own or sign].append(item.removeprefix(own))
         if names[""] and (names["+"] or names["-"]):
             raise InvalidArgument(f"{text!r} mixes plain names with + and -")

@@ -5,7 +5,8 @@ import re
 
 from rowel.model.record import Record
 
-_PATTERN = re.compile(r"%([0-9]{0,4})(.)", re.DOTALL)
+_PATTERN = re.compile(r"%0*([0-9]{0,9})([%A-Za-z])")
+_ESCAPE = re.compile(r"\\(.?)", re.DOTALL)
 _MAX_PADDING = 10
 _NO_TASK = 4294967294  # what Slurm prints for %a outside an array
 
@@ -31,14 +32,14 @@ def default_output(in_array: bool) -> str:
 def expand_path(pattern: str, directory: str, context: FileContext) -> str:
     """The absolute path. A backslash anywhere turns the patterns off, as in Slurm."""
     if "\\" in pattern:
-        return posixpath.join(directory, pattern.replace("\\", ""))
+        return posixpath.join(directory, _ESCAPE.sub(r"\1", pattern))
     task = _NO_TASK if context.array_task is None else context.array_task
     values: dict[str, int | str] = {
         "%": "%",
         "A": context.array_id or context.job_id,
         "a": task,
         "b": task % 10,
-        "J": context.job_id if context.step == "batch" else f"{context.job_id}.{context.step}",
+        "J": context.job_id,
         "j": context.job_id,
         "N": context.node or "%N",
         "n": context.node_index,
@@ -51,6 +52,9 @@ def expand_path(pattern: str, directory: str, context: FileContext) -> str:
     def substitute(match: re.Match[str]) -> str:
         value = values.get(match[2], match[0])
         width = min(int(match[1] or 0), _MAX_PADDING)
-        return f"{value:0{width}}" if isinstance(value, int) else value
+        text = f"{value:0{width}}" if isinstance(value, int) else value
+        return f"{text}.{context.step}" if match[2] == "J" and context.step != "batch" else text
 
-    return posixpath.join(directory, _PATTERN.sub(substitute, pattern))
+    # The pattern decides whether the path is absolute, and a job's name does not.
+    folder = "" if pattern.startswith("/") else posixpath.join(directory, "")
+    return folder + _PATTERN.sub(substitute, pattern)

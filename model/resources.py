@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterable
 
 from rowel.model.errors import Cause, InvalidArgument
-from rowel.model.limits import MAX_MEGABYTES
+from rowel.model.limits import UNLIMITED
 from rowel.model.record import Record
 from rowel.model.values import parse_count, split_list
 
-_COUNT = re.compile(r"[0-9]+[kmg]?", re.IGNORECASE)
-_NAME = re.compile(r"[\w.@+-]+")
+_COUNT = re.compile(r"[0-9]+[kmgtp]?", re.ASCII | re.IGNORECASE)
+_NAME = re.compile(r"\w[\w.@+-]*")
+_MAX_AMOUNT = UNLIMITED - 1
 
 
 class Counted(Record, frozen=True):
@@ -48,5 +49,9 @@ def _parse(items: Iterable[str], name_parts: int, cause: Cause) -> tuple[Counted
         if len(parts) > name_parts or not all(map(_NAME.fullmatch, parts)):
             raise InvalidArgument(f"{item!r} is not a name with an optional count", cause)
         name = ":".join(parts)
-        totals[name] = totals.get(name, 0) + parse_count(count, 0, MAX_MEGABYTES)
+        so_far = totals.get(name, 0)
+        try:
+            totals[name] = so_far + parse_count(count, 0, _MAX_AMOUNT - so_far)
+        except InvalidArgument:
+            raise InvalidArgument(f"{item!r} makes more than {_MAX_AMOUNT}", cause) from None
     return tuple(Counted(name, count) for name, count in totals.items())

@@ -5,7 +5,8 @@ import re
 from rowel.model.errors import InvalidArgument
 from rowel.model.limits import MAX_MEGABYTES
 
-_SIZE = re.compile(r"([0-9]{1,18})(?:([kmgt])b?)?", re.IGNORECASE)
+_SIZE = re.compile(r"([0-9]{1,18})(?:([kmgt])b?)?", re.ASCII | re.IGNORECASE)
+_UNITS = "MGTPE"
 
 
 def parse_size(text: str) -> int:
@@ -24,6 +25,6 @@ def format_size(megabytes: int, convert: bool = True) -> str:
     if not megabytes:
         return "0"
     amount, unit = float(megabytes), 0
-    while convert and amount >= 1024 and amount % 512 == 0:
+    while convert and amount >= 1024 and amount % 512 == 0 and unit < len(_UNITS) - 1:
         amount, unit = amount / 1024, unit + 1
-    return f"{amount:.{0 if amount.is_integer() else 2}f}{'MGTPE'[unit]}"
+    return f"{amount:.{0 if amount.is_integer() else 2}f}{_UNITS[unit]}"

@@ -7,6 +7,8 @@ from rowel.model.errors import InvalidArgument
 from rowel.model.limits import MAX_COUNT, UNLIMITED
 
 _INTEGER = re.compile(r"[+-]?[0-9]{1,18}")
+_COUNT = re.compile(r"\+?([0-9]{1,18})([kmgtp]?)", re.ASCII | re.IGNORECASE)
+_POWERS = {"": 0, "k": 1, "m": 2, "g": 3, "t": 4, "p": 5}
 _ANSWERS = {"yes": True, "y": True, "true": True, "1": True}
 _ANSWERS |= {"no": False, "n": False, "false": False, "0": False}
 
@@ -18,10 +20,10 @@ def parse_integer(text: str, least: int = 0, most: int = MAX_COUNT) -> int:
 
 
 def parse_count(text: str, least: int = 0, most: int = MAX_COUNT) -> int:
-    """A whole number, in which a final k, m or g multiplies by a power of 1024."""
-    power = "kmg".find(text[-1:].lower()) + 1 if text else 0
-    count = parse_integer(text[:-1] if power else text, 0, most) << 10 * power
-    if not least <= count <= most:
+    """A whole number, in which a final k, m, g, t or p multiplies by a power of 1024."""
+    match = _COUNT.fullmatch(text)
+    count = int(match[1]) << 10 * _POWERS[match[2].lower()] if match else None
+    if count is None or not least <= count <= most:
         raise InvalidArgument(f"{text!r} is not a count from {least} to {most}")
     return count
 
