@@ -3,8 +3,13 @@
 from functools import partial
 
 from rowel.model import hostlist
-from rowel.model.conf.keys import Key, by_name, names
-from rowel.model.conf.setting_keys import memory_keys, parse_minutes, parse_preempt_mode
+from rowel.model.conf.keys import Key, all_of_it, by_name, names
+from rowel.model.conf.setting_keys import (
+    memory_keys,
+    parse_minutes,
+    parse_preempt_mode,
+    preempt_options,
+)
 from rowel.model.durations import parse_duration, parse_time_limit
 from rowel.model.errors import InvalidArgument
 from rowel.model.partition import PartitionState
@@ -42,6 +47,14 @@ def _oversubscribe(text: str) -> str:
     return word
 
 
+def _sharing(text: str) -> list[str]:
+    return [text] if text.upper().startswith(("YES", "FORCE")) else []
+
+
+def _restriction(text: str) -> list[str]:
+    return [text] if _everyone_or_list(text) else []
+
+
 def _unless_none(text: str) -> str:
     return "" if text.upper() == "NONE" else text
 
@@ -50,13 +63,13 @@ KEYS = by_name(
     Key("AllocNodes", "alloc_nodes", _hosts),
     Key("AllowAccounts", "allow_accounts", _accounts),
     Key("AllowGroups", "allow_groups", _everyone_or_list),
-    Key("AllowQos", "allow_qos", _everyone_or_list),
+    Key("AllowQos", "allow_qos", _everyone_or_list, unused=_restriction),
     Key("Alternate", "alternate", _unless_none),
     Key("Default", "default", parse_yes_no),
     Key("DefaultTime", "default_time", lambda text: parse_duration(_unless_none(text) or "0")),
     *memory_keys("DefMem", "default_memory"),
     Key("DenyAccounts", "deny_accounts", _accounts),
-    Key("DenyQos", "deny_qos", split_list),
+    Key("DenyQos", "deny_qos", split_list, unused=all_of_it),
     Key("DisableRootJobs", "disable_root_jobs", parse_yes_no),
     Key("GraceTime", "grace_time", parse_integer),
     Key("Hidden", "hidden", parse_yes_no),
@@ -67,23 +80,24 @@ KEYS = by_name(
     Key("MaxTime", "max_time", parse_time_limit),
     Key("MinNodes", "min_nodes", parse_count),
     Key("Nodes", "nodes"),
-    Key("OverSubscribe", "oversubscribe", _oversubscribe),
+    Key("OverSubscribe", "oversubscribe", _oversubscribe, unused=_sharing),
     Key(
         "OverTimeLimit", "over_time_limit", lambda t: parse_minutes(t) if _unless_none(t) else None
     ),
-    Key("PreemptMode", "preempt_mode", parse_preempt_mode),
+    Key("PreemptMode", "preempt_mode", parse_preempt_mode, unused=preempt_options),
     Key("Priority", "priority_tier", _rank),
-    Key("PriorityJobFactor", "priority_job_factor", _rank),
+    Key("PriorityJobFactor", "priority_job_factor", _rank, unused=all_of_it),
     Key("PriorityTier", "priority_tier", _rank),
-    Key("QoS", "qos"),
+    Key("QoS", "qos", unused=all_of_it),
     Key("ReqResv", "require_reservation", parse_yes_no),
     Key("RootOnly", "root_only", parse_yes_no),
-    Key("Shared", "oversubscribe", _oversubscribe),
+    Key("Shared", "oversubscribe", _oversubscribe, unused=_sharing),
     Key("State", "state", lambda text: PartitionState(parse_choice(text, PartitionState))),
 )
 
-# Stored and shown, but of no effect on scheduling.
-SHOWN_ONLY = {"allow_qos", "deny_qos", "qos", "priority_job_factor"}
+# In slurm.conf, the old Priority stands for whichever of these two a line leaves out.
+FILE_KEYS = KEYS | by_name(Key("Priority", "priority", _rank))
+PRIORITY_FIELDS = ("priority_tier", "priority_job_factor")
 
 INERT = names("""
     CpuBind DefCpuPerGPU DefMemPerGPU Exclusive ExclusiveTopo ExclusiveUser JobDefaults

@@ -1,10 +1,19 @@
 """How each cluster-wide setting is written in slurm.conf and shown by scontrol."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from rowel.model.conf.keys import Key, by_name, names
+from rowel.model.conf.keys import (
+    Key,
+    all_of_it,
+    any_of,
+    by_name,
+    names,
+    parse_number,
+    parse_number_or_most,
+)
 from rowel.model.conf.settings import PREEMPT_BY_PRIORITY, PREEMPT_BY_TIER, Settings
 from rowel.model.durations import MINUTE
 from rowel.model.errors import InvalidArgument
@@ -19,22 +28,36 @@ from rowel.model.values import (
     split_list,
 )
 
+_PREEMPT_BY_QOS = "preempt/qos"
+_PREEMPT_OPTIONS = ("GANG", "WITHIN", "PRIORITY")
+_OLD_PREEMPT_MODES = {"CLUSTER": "OFF", "ON": "SUSPEND"}
+_RESOURCE_KINDS = ("CR_CPU", "CR_CORE", "CR_MEMORY", "CR_CPU_MEMORY", "CR_CORE_MEMORY")
+_OTHER_SELECT_PARAMETERS = (
+    *("CR_SOCKET", "CR_SOCKET_MEMORY", "CR_BOARD", "CR_BOARD_MEMORY", "CR_LLN", "CR_PACK_NODES"),
+    *("CR_CORE_DEFAULT_DIST_BLOCK", "CR_ONE_TASK_PER_CORE", "CR_NO_DIST_TOPO_BLOCK"),
+    *("ENFORCE_BINDING_GRES", "LL_SHARED_GRES", "MULTIPLE_SHARING_GRES_PJ"),
+    *("ONE_TASK_PER_SHARING_GRES", "OTHER_CONS_RES", "OTHER_CONS_TRES"),
+)
+
+preempt_options = any_of(*_PREEMPT_OPTIONS)
+
 
 def parse_minutes(text: str) -> int:
-    return UNLIMITED if is_unlimited(text) else parse_integer(text, 0, 65533) * MINUTE
+    return UNLIMITED if is_unlimited(text) else parse_number(text, 0, 65533) * MINUTE
 
 
 def parse_memory(text: str, per_cpu: bool) -> Memory | None:
-    megabytes = 0 if is_unlimited(text) else parse_integer(text, 0, MAX_MEGABYTES)
+    megabytes = 0 if is_unlimited(text) else parse_number(text, 0, MAX_MEGABYTES)
     return Memory(megabytes, per_cpu) if megabytes else None
 
 
 def parse_preempt_mode(text: str) -> PreemptMode:
     """GANG is accepted without time-slicing."""
-    words = [word for word in split_list(text) if word.upper() not in ("GANG", "WITHIN")]
+    words = [word for word in split_list(text) if word.upper() not in _PREEMPT_OPTIONS]
     if len(words) > 1:
         raise InvalidArgument(f"{text!r} names more than one mode")
-    return PreemptMode(parse_choice(words[0], PreemptMode)) if words else PreemptMode.OFF
+    word = words[0] if words else PreemptMode.OFF
+    return PreemptMode(parse_choice(_OLD_PREEMPT_MODES.get(word.upper(), word), PreemptMode))
 
 
 def show_preempt_mode(mode: PreemptMode, gang: bool) -> str:
@@ -71,8 +94,13 @@ def _one_of(*choices: str) -> Callable[[str], str]:
     return partial(parse_choice, choices=choices)
 
 
-def _number(name: str, field: str, least: int, most: int, unit: str = "") -> Key:
-    return Key(name, field, partial(parse_integer, least=least, most=most), f"{{}}{unit}".format)
+def _number(name: str, field: str, least: int, most: int) -> Key:
+    return Key(name, field, partial(parse_number, least=least, most=most), str)
+
+
+def _limit(name: str, field: str, least: int, most: int, unit: str = "") -> Key:
+    parse = partial(parse_number_or_most, least=least, most=most)
+    return Key(name, field, parse, f"{{}}{unit}".format)
 
 
 def _minutes(name: str, field: str) -> Key:
@@ -82,19 +110,21 @@ def _minutes(name: str, field: str) -> Key:
 
 
 def _preempt_type(text: str) -> str:
-    choice = parse_choice(text, ("preempt/none", PREEMPT_BY_TIER, PREEMPT_BY_PRIORITY))
-    return "" if choice == "preempt/none" else choice
+    """Rowel's jobs have no QOS by which one could preempt another."""
+    inactive = ("preempt/none", _PREEMPT_BY_QOS)
+    choice = parse_choice(text, (PREEMPT_BY_TIER, PREEMPT_BY_PRIORITY, *inactive))
+    return "" if choice in inactive else choice
 
 
 def _enforcement(text: str) -> str:
-    return parse_choice(text, ("NO", "ANY", "ALL", "YES")).replace("YES", "ANY")
+    with suppress(InvalidArgument):
+        return "ANY" if parse_yes_no(text) else "NO"
+    return parse_choice(text, ("NO", "ANY", "ALL"))
 
 
 def _select_parameters(text: str) -> tuple[str, ...]:
-    words = tuple(word.upper() for word in split_list(text))
-    if wrong := [word for word in words if not word.startswith(("CR_", "LL_", "MULTIPLE_"))]:
-        raise InvalidArgument(f"unknown value {wrong[0]}")
-    return words
+    known = (*_RESOURCE_KINDS, *_OTHER_SELECT_PARAMETERS)
+    return tuple(parse_choice(word, known) for word in split_list(text))
 
 
 def _listed(words: tuple[str, ...]) -> str:
@@ -111,17 +141,29 @@ KEYS = by_name(
     Key("SlurmdPidFile", "agent_pid_file", _path),
     Key("SlurmctldLogFile", "controller_log_file", _path),
     Key("SlurmdLogFile", "agent_log_file", _path),
-    Key("SlurmctldPort", "controller_port"),
-    _number("SlurmdPort", "agent_port", 1, 65535),
+    Key("SlurmctldPort", "controller_port", unused=all_of_it),
+    _number("SlurmdPort", "agent_port", 1, 65535)._replace(unused=all_of_it),
     Key(
         "SelectType", "select_type", _one_of("select/cons_tres", "select/cons_res", "select/linear")
     ),
-    Key("SelectTypeParameters", "select_parameters", _select_parameters, _listed),
+    Key(
+        "SelectTypeParameters",
+        "select_parameters",
+        _select_parameters,
+        _listed,
+        any_of(*_OTHER_SELECT_PARAMETERS),
+    ),
     Key("SchedulerType", "scheduler_type", _one_of("sched/backfill", "sched/builtin")),
     Key("SchedulerParameters", "scheduler_parameters"),
-    Key("PriorityType", "priority_type", _one_of("priority/basic", "priority/multifactor")),
-    Key("PreemptType", "preempt_type", _preempt_type),
-    Key("PreemptMode", "preempt_mode", parse_preempt_mode),
+    Key("DependencyParameters", "dependency_parameters"),
+    Key(
+        "PriorityType",
+        "priority_type",
+        _one_of("priority/basic", "priority/multifactor"),
+        unused=any_of("priority/multifactor"),
+    ),
+    Key("PreemptType", "preempt_type", _preempt_type, unused=any_of(_PREEMPT_BY_QOS)),
+    Key("PreemptMode", "preempt_mode", parse_preempt_mode, unused=preempt_options),
     *memory_keys("DefMem", "default_memory"),
     *memory_keys("MaxMem", "max_memory"),
     Key("Licenses", "licenses", parse_licenses, lambda value: format_counted(value) or "(null)"),
@@ -129,23 +171,23 @@ KEYS = by_name(
     Key("EnforcePartLimits", "enforce_partition_limits", _enforcement),
     Key("DisableRootJobs", "disable_root_jobs", parse_yes_no, lambda on: "yes" if on else "no"),
     _number("FirstJobId", "first_job_id", 1, 0x3FFFFFF),
-    _number("MaxJobCount", "max_job_count", 1, 1 << 30),
-    _number("MaxArraySize", "max_array_size", 0, MAX_ARRAY_SIZE),
-    _number("MaxTasksPerNode", "max_tasks_per_node", 1, 65533),
-    _number("MinJobAge", "min_job_age", 0, 1 << 30, " sec"),
-    _number("KillWait", "kill_wait", 0, 65533, " sec"),
+    _limit("MaxJobCount", "max_job_count", 1, 1 << 30),
+    _limit("MaxArraySize", "max_array_size", 0, MAX_ARRAY_SIZE),
+    _limit("MaxTasksPerNode", "max_tasks_per_node", 1, 65533),
+    _limit("MinJobAge", "min_job_age", 0, 1 << 30, " sec"),
+    _limit("KillWait", "kill_wait", 0, 65533, " sec"),
     _minutes("OverTimeLimit", "over_time_limit"),
     _minutes("ResvOverRun", "reservation_overrun"),
     Key("JobRequeue", "job_requeue", parse_yes_no, "{:d}".format),
-    _number("MaxBatchRequeue", "max_batch_requeue", 1, 65533),
+    _limit("MaxBatchRequeue", "max_batch_requeue", 1, 65533),
     Key("JobFileAppend", "append_to_files", parse_yes_no, "{:d}".format),
-    _number("SlurmdTimeout", "agent_timeout", 0, 65533, " sec"),
+    _limit("SlurmdTimeout", "agent_timeout", 0, 65533, " sec"),
     _number("ReturnToService", "return_to_service", 0, 2),
     Key("Prolog", "prolog", _path),
     Key("Epilog", "epilog", _path),
-    _number("PrologEpilogTimeout", "prolog_timeout", 0, 65534, " sec"),
+    _limit("PrologEpilogTimeout", "prolog_timeout", 0, 65534, " sec"),
     Key("HealthCheckProgram", "health_check_program", _path),
-    _number("HealthCheckInterval", "health_check_interval", 0, 65533, " sec"),
+    _limit("HealthCheckInterval", "health_check_interval", 0, 65533, " sec"),
 )
 
 ALIASES = {"resv_overrun_minutes": "resvoverrun", "max_batch_requeue": "maxbatchrequeue"}
@@ -177,7 +219,7 @@ INERT = names("""
     CertgenType CertmgrParameters CertmgrType CheckpointType CliFilterParameters CliFilterPlugins
     CommunicationParameters CompleteWait ControlAddr CoreSpecPlugin CpuFreqDef CpuFreqGovernors
     CredType CryptoType DataParserParameters DebugFlags DefCpuPerGPU DefMemPerGPU
-    DependencyParameters EioTimeout EpilogMsgTime EpilogSlurmctld EpilogTimeout ExtSensorsFreq
+    EioTimeout EpilogMsgTime EpilogSlurmctld EpilogTimeout ExtSensorsFreq
     ExtSensorsType FairShareDampeningFactor FastSchedule FederationParameters GetEnvTimeout
     GpuFreqDef GroupUpdateForce GroupUpdateTime HashPlugin HealthCheckNodeState HttpParserType
     InactiveLimit InteractiveStepOptions JobAcctGatherFrequency JobAcctGatherParams
@@ -206,9 +248,25 @@ INERT = names("""
     WaitTime X11Parameters
 """)
 
-# A site that sets one of these counts on it to protect its users.
-PROTECTIVE = {"privatedata", "jobsubmitplugins", "accountingstorageenforce"}
-SECRET = {"accountingstoragepass", "jobcomppass"}
+# Gone from Slurm, and still in the files of sites that have upgraded.
+INERT |= names("""
+    AcctGatherInfinibandType ChosLoc DefaultStorageHost DefaultStorageLoc DefaultStoragePass
+    DefaultStoragePort DefaultStorageType DefaultStorageUser JobCheckpointDir Layouts
+    MemLimitEnforce MsgAggregationParams SchedulerAuth SchedulerRootFilter
+""")
+
+_OFF = {"0", "no", "none"}
+
+# Whether a site that gives this word counts on the setting to protect its users.
+PROTECTIVE: dict[str, Callable[[str], bool]] = {
+    "privatedata": lambda word: word not in {*_OFF, "cloud"},
+    "jobsubmitplugins": lambda word: word not in _OFF,
+    # Naming what is harmless keeps a misspelt "limits" from passing.
+    "accountingstorageenforce": lambda word: (
+        word not in {*_OFF, "1", "associations", "nojobs", "nosteps", "qos", "wckeys"}
+    ),
+}
+SECRET = {"accountingstoragepass", "defaultstoragepass", "jobcomppass"}
 
 
 def shown_settings(settings: Settings) -> dict[str, str]:

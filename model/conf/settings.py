@@ -35,6 +35,7 @@ class Settings(Record, frozen=True):
     scheduler_type: str = "sched/backfill"
     priority_type: str = "priority/basic"
     scheduler_parameters: str = ""
+    dependency_parameters: str = ""
     window_fit: bool = False
     hold_on_prolog_failure: bool = True
     requeue_delay: int = 120
