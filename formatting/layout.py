@@ -14,6 +14,7 @@ from rowel.model.limits import MAX_FORMAT_WIDTH
 _SPECIFIER = re.compile(r"(\.?)([0-9]*)(.?)(.*)", re.DOTALL)
 _SIZE = re.compile(r"(\.?)([0-9]*)(.*)", re.DOTALL)
 _DEFAULT_WIDTH = "20"
+_MAX_LINE_WIDTH = 8 * MAX_FORMAT_WIDTH
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ class Layout(Generic[AnyField]):
             else:
                 layout.parts.append(f"%{token}")
                 layout.unknown.append(letter)
-        return layout
+        return layout._checked()
 
     @classmethod
     def from_names(cls, text: str, table: Table[AnyField]) -> "Layout[AnyField]":
@@ -67,7 +68,7 @@ class Layout(Generic[AnyField]):
                 layout.parts += Cell(table.by_name[name.lower()], _width(width), bool(dot)), suffix
             else:
                 layout.unknown.append(name)
-        return layout
+        return layout._checked()
 
     @property
     def fields(self) -> list[AnyField]:
@@ -112,6 +113,11 @@ class Layout(Generic[AnyField]):
             lambda name: records if name == "self" else [getattr(r, name) for r in records],
             style,
         )
+
+    def _checked(self) -> "Layout[AnyField]":
+        if sum(part.width for part in self.parts if isinstance(part, Cell)) > _MAX_LINE_WIDTH:
+            raise InvalidArgument(f"a line is at most {_MAX_LINE_WIDTH} wide")
+        return self
 
     def _template(self, conversion: Callable[[Cell[AnyField]], bytes]) -> bytes:
         pieces = (

@@ -1,6 +1,7 @@
 """How values are written for one caller: their zone, their units, their terminal."""
 
 import re
+import time
 from dataclasses import dataclass
 from datetime import UTC, datetime, tzinfo
 
@@ -10,8 +11,9 @@ from rowel.model.sizes import format_size
 STANDARD_TIME = "%Y-%m-%dT%H:%M:%S"
 RELATIVE_TIME = "relative"
 
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-_DIRECTIVE = re.compile("%.", re.DOTALL)
+# C0 and C1 codes, C1 as raw bytes that were not UTF-8, and the marks that reorder text.
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\udc80-\udc9f\u202a-\u202e\u2066-\u2069]")
+_DIRECTIVE = re.compile("%[-_^#0-9]*[EO]?(.?)", re.DOTALL)
 _RED, _GREEN, _YELLOW, _BLUE, _MAGENTA, _CYAN = range(31, 37)
 _PALETTE = {
     _GREEN: "R RUNNING idle up ACTIVE",
@@ -43,9 +45,7 @@ class Style:
             return local.isoformat()[:19]
         if self.time_format == RELATIVE_TIME:
             return local.strftime(self._relative_format(local))
-        # The C library would work %s out in this process's zone, and not in the caller's.
-        spelled = _DIRECTIVE.sub(lambda m: str(instant) if m[0] == "%s" else m[0], self.time_format)
-        return local.strftime(spelled)
+        return _strftime(self.time_format, local)
 
     def date_line(self) -> str:
         return datetime.fromtimestamp(self.now, self.zone).strftime("%a %b %d %H:%M:%S %Y")
@@ -63,6 +63,18 @@ class Style:
         if abs(days) > 365:
             return "%-d %b %Y"
         return near.get(days, "%a %H:%M" if 0 < days < 7 else "%-d %b %H:%M")
+
+
+def _strftime(spelling: str, local: datetime) -> str:
+    """The C library's strftime, in the zone of `local` and not in this process's."""
+    offset = local.utcoffset()
+    assert offset is not None, "every Style has a zone"
+    fields = time.struct_time((*local.timetuple(), local.tzname(), int(offset.total_seconds())))
+    # Of all the directives, %s alone ignores the offset that it is given.
+    seconds = str(int(local.timestamp()))
+    return time.strftime(
+        _DIRECTIVE.sub(lambda m: seconds if m[1] == "s" else m[0], spelling), fields
+    )
 
 
 def printable(text: str) -> str:
