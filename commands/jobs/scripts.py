@@ -1,13 +1,15 @@
 """Batch scripts: where they come from, what is refused, and their #SBATCH lines."""
 
+import codecs
 import re
 
 from rowel.commands.invocation import Invocation, as_bytes
 from rowel.commands.refusals import Exit
 from rowel.model.limits import MAX_SCRIPT_BYTES
 
-_DIRECTIVE = re.compile(r"#SBATCH(?=\s|$)")
-_PIECE = re.compile(r"""\\(.)|"([^"]*)"|'([^']*)'|(["'])|(#.*)|(\s+)|([^\\"'#\s]+|\\)""")
+_DIRECTIVE = b"#SBATCH"
+# Unlike the shell's, a backslash escapes inside quotes of either kind.
+_PIECE = re.compile(r"""\\(.?)|(["'])|(#)|(\s+)|[^\\"'#\s]+""", re.ASCII)
 
 
 def wrapped(command: str) -> bytes:
@@ -22,32 +24,42 @@ def read_script(invocation: Invocation, name: str | None) -> bytes:
     except OSError as error:
         raise Exit(f"sbatch: error: Unable to open file {name}", hint=str(error.strerror)) from None
     if complaint := _complaint(script):
-        raise Exit(*(f"sbatch: error: {line}" for line in complaint))
+        hint = "save it without a byte order mark" if script.startswith(codecs.BOM_UTF8) else ""
+        raise Exit(*(f"sbatch: error: {line}" for line in complaint), hint=hint)
     return script
 
 
 def directives(script: bytes, name: str) -> list[str]:
     """The words of the #SBATCH lines before the first command. No shell ever sees them."""
     words = []
-    for number, line in enumerate(script.decode(errors="surrogateescape").split("\n"), 1):
-        if directive := _DIRECTIVE.match(line):
-            words += _split(line[directive.end() :], f"{name}: line {number}")
-        elif line.strip() and not line.lstrip().startswith("#"):
+    for number, line in enumerate(script.split(b"\n"), 1):
+        if line.startswith(_DIRECTIVE):
+            text = line.removeprefix(_DIRECTIVE).decode(errors="surrogateescape")
+            words += _split(text, f"{name}: line {number}")
+        elif line.strip() and not line.lstrip().startswith(b"#"):
             break
     return words
 
 
 def _split(text: str, place: str) -> list[str]:
-    words: list[str | None] = [None]
+    words: list[list[str]] = [[]]
+    open_quote = ""
     for piece in _PIECE.finditer(text):
-        escaped, double, single, unmatched, comment, space, plain = piece.groups()
-        if unmatched:
-            raise Exit(f"sbatch: fatal: {place}: Unmatched `{unmatched}` in [{text}]")
-        if space or comment:
-            words.append(None)
+        escaped, quote, comment, space = piece.groups()
+        if escaped is not None:
+            words[-1] += escaped
+        elif quote and open_quote in ("", quote):
+            open_quote = "" if open_quote else quote
+            words[-1].append("")  # a pair of quotes is a word, even with nothing between them
+        elif open_quote or not (comment or space):
+            words[-1].append(piece[0])
+        elif comment:
+            break
         else:
-            words[-1] = (words[-1] or "") + (escaped or double or single or plain or "")
-    return [word for word in words if word is not None]
+            words.append([])
+    if open_quote:
+        raise Exit(f"sbatch: fatal: {place}: Unmatched `{open_quote}` in [{text}]")
+    return ["".join(pieces) for pieces in words if pieces]
 
 
 def _complaint(script: bytes) -> list[str]:
@@ -68,7 +80,8 @@ def _complaint(script: bytes) -> list[str]:
             "The Slurm controller does not allow scripts that",
             "contain a NULL character '\\0'.",
         ]
-    if b"\r\n" in script:
+    # With a lone CR for each line break, the directives would pass for part of the first line.
+    if b"\r\n" in script or b"\r" in script.partition(b"\n")[0]:
         return [
             "Batch script contains DOS line breaks (\\r\\n)",
             "instead of expected UNIX line breaks (\\n).",
