@@ -178,6 +178,11 @@ class Job(Record, frozen=True):
     worst_step_exit: ExitStatus = ExitStatus()
 
     @property
+    def size(self) -> int:
+        """How many jobs the record stands for."""
+        return len(self.array.tasks) if self.array else 1
+
+    @property
     def pending(self) -> bool:
         return self.state is JobState.PENDING
 

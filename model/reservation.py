@@ -96,6 +96,10 @@ class Reservation(Record, frozen=True):
         """Where reservations overlap, MAINT lies over OVERLAP, which lies over plain."""
         return 2 if Flag.MAINT in self.flags else 1 if Flag.OVERLAP in self.flags else 0
 
+    def lies_over(self, other: "Reservation") -> bool:
+        """Whether its jobs ignore the other. Two in the same upper layer share their nodes."""
+        return self.layer >= max(other.layer, 1) and bool(self.occurrence(other.start, other.end))
+
     def admits(self, user: User, account: str) -> bool:
         """Whether the user may name the reservation. Root always may."""
         in_group = any(gid in self.groups.ids for gid in user.gids)
@@ -116,9 +120,7 @@ def crosses(reservation: Reservation, own: Reservation | None, start: int, end: 
     `own` is the reservation that the job names. This is the one rule behind placement,
     backfill, extensions and pending reasons.
     """
-    if own is not None and (
-        own.serial == reservation.serial or own.layer >= (reservation.layer or 1)
-    ):
+    if own is not None and (own.serial == reservation.serial or own.lies_over(reservation)):
         return False
     return reservation.occurrence(start, end) is not None
 

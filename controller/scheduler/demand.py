@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, islice
 
 from rowel.controller.scheduler.counts import at_least, indexes, stretches, value_at
 from rowel.controller.scheduler.inventory import (
@@ -67,7 +67,7 @@ class Demand:
         if not shape.min_nodes:
             self.min_nodes = max(self.min_nodes, min(self.partition.min_nodes, most_tasks))
         if shape.tasks and shape.tasks_per_node:
-            self.min_nodes = max(self.min_nodes, -(-shape.tasks // shape.tasks_per_node))
+            self.min_nodes = max(self.min_nodes, _groups(shape.tasks, shape.tasks_per_node))
         most = shape.max_nodes or (UNLIMITED if shape.tasks else self.min_nodes)
         self.max_nodes = min(most, max(most_tasks, self.min_nodes))
         # Given a range, a job gets as many nodes as there are.
@@ -112,14 +112,15 @@ class Demand:
         capacity = self.inventory.capacity
         firsts = (next(indexes(nodes)) for _, nodes in self._unit_needs)
         most = max((self._room(capacity, i) for i in firsts), default=0) if self._spread else 0
-        return max(self.min_nodes, -(-self.shape.tasks // most) if most else 0)
+        return max(self.min_nodes, _groups(self.shape.tasks, most) if most else 0)
 
     def smallest_memory(self) -> int:
         """What a job that asks for all of a node's memory is sure to get."""
         return min((needs.get(MEMORY, 0) for needs, _ in self._unit_needs), default=0)
 
-    def place(self, free: Resources, nodes: int) -> tuple[Share, ...] | None:
-        tasks = self._place(free, nodes, self.partition.max_nodes)
+    def place(self, free: Resources, nodes: int, last: int = 0) -> tuple[Share, ...] | None:
+        """The nodes in `last` are taken only if the others are too few."""
+        tasks = self._place(free, nodes, self.partition.max_nodes, last)
         if tasks is None:
             return None
         shares = []
@@ -134,11 +135,13 @@ class Demand:
     def cpus_and_memory(self, node: NodeSpec, tasks: int) -> tuple[int, int]:
         shape, limit = self.shape, self.max_memory
         cpus = max(shape.min_cpus, (shape.cpus_per_task or 1) * (1 if shape.overcommit else tasks))
-        if self.inventory.settings.whole_cores and node.cpus > node.sockets * node.cores:
-            cpus = -(-cpus // (shape.threads_per_core or node.threads)) * node.threads
+        threaded = self.inventory.settings.whole_cores and node.cpus > node.sockets * node.cores
+        if threaded:
+            cpus = _groups(cpus, shape.threads_per_core or node.threads) * node.threads
         memory = shape.memory_per_node or (shape.memory_per_cpu or 0) * cpus
         if limit and limit.per_cpu:  # as in Slurm, more memory is paid for in CPUs
-            cpus = max(cpus, -(-memory // limit.megabytes))
+            core = node.threads if threaded else 1
+            cpus = max(cpus, _groups(memory, limit.megabytes * core) * core)
         if self.exclusive:
             cpus = max(cpus, min(node.cpus, self.partition.max_cpus_per_node))
             memory = max(memory, min((shape.memory_per_cpu or 0) * cpus, node.memory))
@@ -180,31 +183,33 @@ class Demand:
 
         return bisect_left(range(1, most + 1), True, key=too_many)
 
-    def _place(self, free: Resources, nodes: int, most_nodes: int) -> dict[int, int] | None:
+    def _place(
+        self, free: Resources, nodes: int, most_nodes: int, last: int = 0
+    ) -> dict[int, int] | None:
         """The number of tasks for each chosen node."""
         most_nodes = min(most_nodes, self.max_nodes)
         nodes &= self.roomy(free)
         if most_nodes < self.min_nodes:
             return None
-        for matching in self._alternatives:
-            for choice in (
-                stretches(matching & nodes) if self.shape.contiguous else [matching & nodes]
-            ):
-                if self.might_fit(choice) and (tasks := self._fill(free, choice, most_nodes)):
-                    return tasks
+        choices: Iterator[int] = (matching & nodes for matching in self._alternatives)
+        if self.shape.contiguous:
+            choices = chain.from_iterable(map(stretches, choices))
+        for choice in filter(self.might_fit, choices):
+            if tasks := self._fill(free, choice, most_nodes, last):
+                return tasks
         return None
 
-    def _fill(self, free: Resources, nodes: int, most_nodes: int) -> dict[int, int] | None:
+    def _fill(
+        self, free: Resources, nodes: int, most_nodes: int, last: int
+    ) -> dict[int, int] | None:
         required = self.required
         if self.shape.contiguous and required:
             required = (1 << required.bit_length()) - (required & -required)
-        first, rest = list(indexes(required)), self._by_preference(free, nodes & ~required)
+        first, rest = list(indexes(required)), self._by_preference(free, nodes & ~required, last)
         if len(first) > most_nodes:
             return None
         if not self._spread:
-            first += (
-                index for _, index in zip(range(self._wanted - len(first)), rest, strict=False)
-            )
+            first += islice(rest, max(0, self._wanted - len(first)))
             return dict.fromkeys(first, self._unit)
 
         room: dict[int, int] = {}
@@ -222,10 +227,14 @@ class Demand:
             room = {index: room[index] for index in (first + others)[:most_nodes]}
         return _distribute(self.shape.tasks, room)
 
-    def _by_preference(self, free: Resources, nodes: int) -> Iterator[int]:
+    def _by_preference(self, free: Resources, nodes: int, last: int) -> Iterator[int]:
         if self.shape.contiguous:
             return indexes(nodes)
-        groups = (indexes(nodes & weighted) for weighted in self.inventory.by_weight)
+        groups = (
+            indexes(part & weighted)
+            for part in (nodes & ~last, nodes & last)
+            for weighted in self.inventory.by_weight
+        )
         if self.partition.least_loaded:
             return (
                 index
@@ -247,6 +256,11 @@ class Demand:
             if wanted:
                 return None
         return tuple(Counted(name, count) for name, count in taken.items() if count)
+
+
+def _groups(count: int, size: int) -> int:
+    """How many groups of a size it takes to hold so many."""
+    return -(-count // size)
 
 
 def _distribute(tasks: int, room: dict[int, int]) -> dict[int, int] | None:

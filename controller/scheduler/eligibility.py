@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from rowel.controller.scheduler.demand import Demand
+from rowel.controller.scheduler.fences import crossed, is_open
 from rowel.controller.scheduler.plan import Snapshot, Wait
 from rowel.model import hostlist
 from rowel.model.durations import MINUTE, planned_length
@@ -16,7 +17,7 @@ from rowel.model.job import Job
 from rowel.model.limits import UNLIMITED
 from rowel.model.partition import Partition, PartitionState
 from rowel.model.reasons import Reason
-from rowel.model.reservation import Flag, Reservation, crosses
+from rowel.model.reservation import Flag, Reservation
 
 
 def standing_reason(job: Job, now: int) -> Reason | None:
@@ -56,8 +57,6 @@ class Request:
     time_min: int
     # Set when the job cannot start now, however empty its nodes are.
     blocked: Wait | None = None
-    # Plans only ever take resources, so no later job of this kind can start any sooner.
-    not_before: int = 0
 
 
 class Eligibility:
@@ -80,7 +79,9 @@ class Eligibility:
     def _fenced(self, own: str, start: int, end: int) -> int:
         """The nodes that a job of the reservation named `own` may not have over this time."""
         nodes = 0
-        for reservation in self._in_the_way(self._snapshot.reservations.get(own), start, end):
+        for reservation in crossed(
+            self._snapshot, self._snapshot.reservations.get(own), start, end
+        ):
             nodes |= self._reserved[reservation.serial]
         return nodes
 
@@ -119,7 +120,6 @@ class Eligibility:
         time_limit = self._time_limit(job, partition)
         time_min = min(job.spec.time_min or time_limit, time_limit)
         request = Request(demand, own, capable & self.in_service, time_limit, time_min)
-        request.not_before = max(self._now, own.start if own else 0)
         request.blocked = self._blocked(request, capable)
         for reservation in self._snapshot.reservations.values():
             for edge in (reservation.start, reservation.end):
@@ -133,19 +133,10 @@ class Eligibility:
             limit = min(limit, max(MINUTE, (job.spec.deadline - self._now) // MINUTE * MINUTE))
         return limit
 
-    def may_start(self, request: Request, start: int, length: int) -> bool:
-        """Whether the job's own reservation is open to it then."""
-        own = request.own
-        if own is None:
-            return True
-        return own.is_active(start) and not (
-            self._snapshot.settings.window_fit and start + length > own.end
-        )
-
     def _blocked(self, request: Request, capable: int) -> Wait | None:
         demand, now = request.demand, self._now
         length = planned_length(request.time_min)
-        if not self.may_start(request, now, length):
+        if not is_open(request.own, self._snapshot.settings, now, length):
             return Wait(Reason.RESERVATION)
         own_name = request.own.name if request.own else ""
         fenced = capable & self.fenced(own_name, now, now + length)
@@ -158,18 +149,10 @@ class Eligibility:
             wanted = demand.required & fenced or fenced
             maintenance = any(
                 Flag.MAINT in reservation.flags and self._reserved[reservation.serial] & wanted
-                for reservation in self._in_the_way(request.own, now, now + length)
+                for reservation in crossed(self._snapshot, request.own, now, now + length)
             )
             return Wait(Reason.RESERVED_MAINTENANCE if maintenance else Reason.RESERVED_FOR_OTHERS)
         if missing := demand.required & ~self.in_service:
             names = hostlist.fold(self._inventory.names(missing))
             return Wait(Reason.REQUIRED_NODES_UNAVAILABLE, names)
         return Wait(Reason.NODES_UNAVAILABLE)
-
-    def _in_the_way(self, own: Reservation | None, start: int, end: int) -> list[Reservation]:
-        return [r for r in self._snapshot.reservations.values() if crosses(r, own, start, end)]
-
-
-def cut_off(own: Reservation | None, overrun: int) -> int:
-    """When a job is ended because its reservation is over."""
-    return UNLIMITED if own is None or overrun == UNLIMITED else own.end + overrun

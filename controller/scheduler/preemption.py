@@ -1,7 +1,5 @@
 """Choosing the running jobs that must make way for a waiting one."""
 
-from typing import NamedTuple
-
 from rowel.controller.scheduler.eligibility import Request
 from rowel.controller.scheduler.plan import Snapshot
 from rowel.controller.scheduler.search import Claim, Search, Slot
@@ -9,11 +7,6 @@ from rowel.model.cluster import Cluster
 from rowel.model.conf.settings import PREEMPT_BY_PRIORITY, PREEMPT_BY_TIER
 from rowel.model.job import Job, JobState
 from rowel.model.partition import Partition, PreemptMode
-
-
-class Clearance(NamedTuple):
-    victims: list[Job]
-    slot: Slot
 
 
 def may_preempt(cluster: Cluster, job: Job, partition: Partition, victim: Job, now: int) -> bool:
@@ -32,13 +25,13 @@ def may_preempt(cluster: Cluster, job: Job, partition: Partition, victim: Job, n
 class Preemptor:
     def __init__(self, snapshot: Snapshot, now: int, search: Search) -> None:
         self._snapshot, self._now, self._search = snapshot, now, search
-        running = [job for job in snapshot.jobs.values() if job.state is JobState.RUNNING]
-        if not snapshot.settings.preempt_type:
-            running = []
         mask = snapshot.demands.inventory.mask
-        self._running = {
-            job.id: (job, mask(job.started.nodes)) for job in sorted(running, key=self._rank)
-        }
+        jobs = snapshot.jobs.values() if snapshot.settings.preempt_type else ()
+        running = sorted((job for job in jobs if job.state is JobState.RUNNING), key=self._rank)
+        self._running = {job.id: (job, mask(job.started.nodes)) for job in running}
+        # The jobs that an earlier one is expected to preempt, and when.
+        self._expected_victims: dict[int, int] = {}
+        # Later jobs with the same request have no higher priority, and would fare no better.
         self._hopeless: set[Request] = set()
 
     def candidates(self, job: Job, request: Request) -> list[Job]:
@@ -46,46 +39,79 @@ class Preemptor:
         if request in self._hopeless:
             return []
         partition = request.demand.partition
-        return [
+        candidates = [
             victim
             for victim, nodes in self._running.values()
             if nodes & request.nodes
             and may_preempt(self._snapshot, job, partition, victim, self._now)
         ]
-
-    def clear_way(self, request: Request, candidates: list[Job]) -> Clearance | None:
-        """Take victims' resources off the timeline until the job fits, or else take none.
-
-        The job's slot begins a second from now: its victims have yet to go.
-        """
-        timeline, soon = self._search.timeline, self._now + 1
-        freed: list[tuple[Job, Claim]] = []
-        slot = self._search.at(request, soon)
-        for victim in candidates:
-            if slot:
-                break
-            freed.append((victim, self._yielded(victim)))
-            timeline.give(*freed[-1][1])
-            slot = self._search.at(request, soon)
-
-        victims = []
-        for victim, claim in reversed(freed):
-            timeline.take(*claim)
-            if slot and (without := self._search.at(request, soon)):
-                slot = without
-            elif slot:
-                timeline.give(*claim)
-                victims.append(victim)
-                del self._running[victim.id]
-        if not slot:
+        if not candidates:
             self._hopeless.add(request)
-            return None
-        return Clearance(victims[::-1], slot)
+        return candidates
+
+    def clear_way(self, request: Request, candidates: list[Job]) -> list[Job] | None:
+        """The victims whose going lets the job start, or None if no victims would do.
+
+        Their resources come free on the timeline. The list is empty if those in the way are
+        about to go in any case.
+        """
+        freed: list[Job] = []
+        starts: set[int] = set()
+        for victim in candidates:
+            claim = self._yielded(victim)
+            self._search.give(claim)
+            freed.append(victim)
+            starts.add(claim.start)
+            if slot := self._first_slot(request, starts):
+                victims = self._spare(request, freed, slot.start)
+                for each in victims:
+                    del self._running[each.id]
+                return victims
+        self._restore(freed)
+        self._hopeless.add(request)
+        return None
+
+    def clear_way_later(self, request: Request, candidates: list[Job]) -> None:
+        """Free, from the time when the job could preempt them, the resources of its victims.
+
+        The job's slot then depends only on the jobs that it cannot preempt, and later jobs keep
+        clear of the start that it will really have.
+        """
+        for victim in candidates:
+            self._search.give(self._yielded(victim))
+        slot = self._search.earliest(request)
+        if slot is None:
+            self._restore(candidates)
+            return
+        for victim in self._spare(request, candidates, slot.start):
+            self._expected_victims[victim.id] = slot.start
+
+    def _first_slot(self, request: Request, starts: set[int]) -> Slot | None:
+        return next(filter(None, (self._search.at(request, t) for t in sorted(starts))), None)
+
+    def _spare(self, request: Request, freed: list[Job], start: int) -> list[Job]:
+        """Restore each that the job can do without, last victim first, and return the others."""
+        needed = []
+        for victim in reversed(freed):
+            claim = self._yielded(victim)
+            self._search.take(claim)
+            if not self._search.at(request, start):
+                self._search.give(claim._replace(start=max(start, claim.start)))
+                needed.append(victim)
+        return needed[::-1]
+
+    def _restore(self, freed: list[Job]) -> None:
+        for victim in freed:
+            self._search.take(self._yielded(victim))
 
     def _yielded(self, victim: Job) -> Claim:
+        """What the job would give up if it were preempted now, from when it would have gone."""
         partition = self._snapshot.partitions[victim.started.partition]
         suspends = self._snapshot.preempt_mode(partition) is PreemptMode.SUSPEND
-        return self._search.held_by(victim, rest=not suspends)._replace(start=self._now + 1)
+        grace_end = victim.started.grace_end or self._now + partition.grace_time
+        gone = self._now + 1 if suspends else max(grace_end, self._now + 1)
+        uses, _, end = self._search.held_by(victim, rest=not suspends)
+        return Claim(uses, gone, max(gone, min(end, self._expected_victims.get(victim.id, end))))
 
     def _rank(self, job: Job) -> tuple[bool, int, int, int, int]:
         """Jobs that are on their way out already, then the lowest, then the latest."""

@@ -92,6 +92,12 @@ def open_partitions(state: State, spec: JobSpec, user: User) -> tuple[str, ...]:
     return unique(p.name for p in sorted(partitions, key=lambda p: -p.priority_tier))
 
 
+def missing_reservation(partition: Partition, spec: JobSpec) -> RowelError | None:
+    if spec.reservation or not partition.require_reservation:
+        return None
+    return PermissionDenied(f"partition {partition.name} needs a reservation", Cause.ACCESS_DENIED)
+
+
 def with_default_memory(state: State, shape: Shape, partition: Partition) -> Shape:
     default = partition.default_memory or state.settings.default_memory
     if not default or shape.memory_per_node is not None or shape.memory_per_cpu is not None:
@@ -155,42 +161,45 @@ def _refusal(state: State, partition: Partition, spec: JobSpec, user: User) -> R
         return PermissionDenied(f"partition {name} takes no job of root's", Cause.INVALID_USER)
     if not privileged and not partition.admits_group(user.groups):
         return PermissionDenied(f"partition {name} is closed to {user.name}", Cause.PARTITION_GROUP)
-    if partition.require_reservation and not spec.reservation:
-        return PermissionDenied(f"partition {name} needs a reservation", Cause.ACCESS_DENIED)
     if partition.alloc_nodes and spec.submit_host not in partition.alloc_nodes:
         return PermissionDenied(f"partition {name} takes no job from here", Cause.ACCESS_DENIED)
-    return None
+    return missing_reservation(partition, spec)
 
 
 def _hardware_refusal(state: State, job: Job, demand: Demand) -> RowelError | None:
-    inventory, shape, partition = demand.inventory, demand.shape, demand.partition
+    inventory, partition = demand.inventory, demand.partition
     own = state.reservation_of(job)
     reserved = inventory.mask(own.nodes) if own else inventory.everything
     if demand.can_ever_fit(demand.nodes & reserved, within_partition_limit=False):
         return None
-    members = inventory.partitions[partition.name]
-    kinds = [
-        (kind, (nodes & members).bit_count()) for kind, nodes in inventory.kinds if nodes & members
-    ]
-    cpus = shape.tasks * (shape.cpus_per_task or 1)
-    too_large = demand.min_nodes > members.bit_count() or cpus > sum(k.cpus * n for k, n in kinds)
     place = f"reservation {own.name}" if own else f"partition {partition.name}"
     detail = f"no set of nodes in {place} has what the job asks for"
-    if not own and too_large and (demand.nodes or not members) and not demand.required & ~members:
-        if state.settings.enforce_partition_limits == "NO":
-            return None  # the partition may yet grow
-        return InvalidArgument(detail, Cause.INVALID_NODE_COUNT)
-    notes = {
-        "Problem using reservation": bool(demand.required & ~reserved),
-        "CPU count per node can not be satisfied": all(
-            kind.cpus < shape.cpus_per_node for kind, _ in kinds
-        ),
-        "Memory specification can not be satisfied": all(
-            kind.memory < shape.least_memory for kind, _ in kinds
-        ),
-        "Temporary disk specification can not be satisfied": all(
-            kind.tmp_disk < shape.tmp_disk for kind, _ in kinds
-        ),
-    }
-    note = next((text for text, applies in notes.items() if applies), "")
-    return InvalidArgument(detail, Cause.NODE_CONFIGURATION, note)
+    if own or not _needs_more_nodes(demand):
+        note = "Problem using reservation" if demand.required & ~reserved else _shortfall(demand)
+        return InvalidArgument(detail, Cause.NODE_CONFIGURATION, note)
+    if state.settings.enforce_partition_limits == "NO":
+        return None  # the partition may yet grow
+    return InvalidArgument(detail, Cause.INVALID_NODE_COUNT)
+
+
+def _needs_more_nodes(demand: Demand) -> bool:
+    """Whether the partition has the right nodes, but too few."""
+    inventory, shape = demand.inventory, demand.shape
+    members = inventory.partitions[demand.partition.name]
+    if (members and not demand.nodes) or demand.required & ~members:
+        return False
+    cpus = sum(kind.cpus * (nodes & members).bit_count() for kind, nodes in inventory.kinds)
+    return demand.min_nodes > members.bit_count() or shape.tasks * (shape.cpus_per_task or 1) > cpus
+
+
+def _shortfall(demand: Demand) -> str:
+    """Slurm's note on what no node of the partition has enough of."""
+    members, shape = demand.inventory.partitions[demand.partition.name], demand.shape
+    kinds = [kind for kind, nodes in demand.inventory.kinds if nodes & members]
+    if all(kind.cpus < shape.cpus_per_node for kind in kinds):
+        return "CPU count per node can not be satisfied"
+    if all(kind.memory < shape.least_memory for kind in kinds):
+        return "Memory specification can not be satisfied"
+    if all(kind.tmp_disk < shape.tmp_disk for kind in kinds):
+        return "Temporary disk specification can not be satisfied"
+    return ""

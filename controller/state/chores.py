@@ -6,7 +6,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
-from rowel.controller.scheduler.eligibility import cut_off
+from rowel.controller.scheduler.fences import cut_off
 from rowel.controller.state import lifecycle, nodes, reservations
 from rowel.controller.state.dependencies import Dependencies
 from rowel.controller.state.transaction import Transaction
@@ -88,14 +88,7 @@ def _chores(cluster: Cluster, job: Job, judge: Dependencies) -> Iterator[tuple[i
     spec, settings = job.spec, cluster.settings
     if job.pending:
         if spec.deadline:
-            limit = min(
-                cluster.partitions[p].time_limit_for(spec.time_limit) for p in spec.partitions
-            )
-            needed = spec.time_min or (0 if limit == UNLIMITED else limit)
-            yield (
-                spec.deadline - needed + 1 if spec.begin + needed <= spec.deadline else 0,
-                _miss_deadline,
-            )
+            yield _too_late(cluster, job), _miss_deadline
         if job.dependency:
             if job.dependency.hopeless and _dies_with_dependency(cluster, job):
                 yield 0, _drop
@@ -108,8 +101,16 @@ def _chores(cluster: Cluster, job: Job, judge: Dependencies) -> Iterator[tuple[i
             yield run.grace_end, lambda tx, job, _: lifecycle.evict(tx, job)
         if spec.warning and not run.warned and job.state is JobState.RUNNING:
             yield run.limit_end - spec.warning.seconds, _warn
-    elif settings.min_job_age and not job.completing:
+    elif settings.min_job_age and not job.completing and not judge.still_needs(job):
         yield job.end_time + settings.min_job_age, lambda tx, job, _: tx.remove(job)
+
+
+def _too_late(cluster: Cluster, job: Job) -> int:
+    """From when the job could no longer end by its deadline."""
+    spec = job.spec
+    limit = min(cluster.partitions[p].time_limit_for(spec.time_limit) for p in spec.partitions)
+    last_start = spec.deadline - (spec.time_min or (0 if limit == UNLIMITED else limit))
+    return last_start + 1 if spec.begin <= last_start else 0
 
 
 def _dies_with_dependency(cluster: Cluster, job: Job) -> bool:

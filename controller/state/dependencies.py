@@ -75,32 +75,40 @@ class Dependencies:
             }
         )
 
+    def still_needs(self, job: Job) -> bool:
+        """Whether a finished job's record must outlast MinJobAge.
+
+        A delay counts from a start, and an array's outcome is judged when its last task ends.
+        """
+        array_id = job.array.id if job.array else job.id
+        return job.id in self._failure_witnesses or not self._delaying.isdisjoint(
+            (job.id, array_id)
+        )
+
     def _verdict(self, condition: Condition, job: Job) -> bool | None:
         """True when met, False when it never can be, None while it is open."""
         if condition.kind is Kind.SINGLETON:
-            rivals = self._namesakes[job.user.uid, job.spec.name]
-            return (
-                None
-                if any(r.id != job.id and (r.held_shares or r.id < job.id) for r in rivals)
-                else True
-            )
+            return not self._has_namesake_ahead(job) or None
         if condition.kind is Kind.AFTER:
             return self._delay_end(condition) <= self._now or None
         targets = self._targets(condition)
         if condition.kind is Kind.AFTER_CORRESPONDING and job.array and condition.whole_array:
-            if job.array.single:
-                targets = [t for t in targets if t.array and job.array.tasks.first in t.array.tasks]
-            elif not all(map(_ended, targets)) or self.decided_tasks(job):
-                return None
-            else:
-                return True
+            if not job.array.single:  # only tasks that have no counterpart stay in this record
+                return (all(map(_ended, targets)) and not self.decided_tasks(job)) or None
+            targets = [t for t in targets if t.array and job.array.tasks.first in t.array.tasks]
         all_ended = all(map(_ended, targets))
-        any_failed = any(_ended(t) and t.state is not JobState.COMPLETED for t in targets)
+        any_failed = any(map(_failed, targets))
         if condition.kind is Kind.AFTER_ANY:
             return all_ended or None
         if condition.kind is Kind.AFTER_NOT_OK:
             return any_failed if all_ended else None
         return False if any_failed else all_ended or None
+
+    def _has_namesake_ahead(self, job: Job) -> bool:
+        others = (
+            each for each in self._namesakes[job.user.uid, job.spec.name] if each.id != job.id
+        )
+        return any(each.held_shares or each.id < job.id for each in others)
 
     def _delay_end(self, condition: Condition) -> int:
         targets = self._targets(condition)
@@ -139,6 +147,19 @@ class Dependencies:
         return arrays
 
     @cached_property
+    def _failure_witnesses(self) -> set[int]:
+        """One task that has failed, of each array that has yet to end."""
+        live = (jobs for jobs in self._arrays.values() if not all(map(_ended, jobs)))
+        failures = ([job.id for job in jobs if _failed(job)] for jobs in live)
+        return {min(ids) for ids in failures if ids}
+
+    @cached_property
+    def _delaying(self) -> set[int]:
+        """The ids that pending jobs name in `after:ID+MINUTES`."""
+        waits = (job.dependency for job in self._jobs.values() if job.dependency and job.pending)
+        return {each.job for wait in waits for each in wait.conditions if each.minutes}
+
+    @cached_property
     def _namesakes(self) -> dict[tuple[int, str], list[Job]]:
         namesakes = defaultdict(list)
         for job in self._jobs.values():
@@ -149,3 +170,7 @@ class Dependencies:
 
 def _ended(job: Job) -> bool:
     return job.finished and not job.completing
+
+
+def _failed(job: Job) -> bool:
+    return _ended(job) and job.state is not JobState.COMPLETED

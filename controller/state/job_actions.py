@@ -145,7 +145,7 @@ def _suspend_or_resume(tx: Transaction, job: Job, verb: Verb) -> None:
     if job.state is JobState.RUNNING:
         lifecycle.suspend(tx, job, resume_wanted=False)
     elif verb is Verb.SUSPEND or not starts.resume_if_free(tx, job):
-        # CPUs that were given away are never shared: the job resumes when they are free.
+        # Its CPUs were given away, or a reservation is in its way: it resumes when it can.
         tx.put_job(lifecycle.with_run(job, resume_wanted=verb is Verb.RESUME))
 
 

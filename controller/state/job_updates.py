@@ -1,8 +1,8 @@
 """`scontrol update` of a job."""
 
+from rowel.controller.scheduler.fences import in_the_way
 from rowel.controller.state import admission, job_actions, lifecycle
 from rowel.controller.state.dependencies import Dependencies
-from rowel.controller.state.starts import reservation_in_the_way
 from rowel.controller.state.transaction import Transaction
 from rowel.model.durations import planned_length
 from rowel.model.errors import Cause, FailedPrecondition, InvalidArgument
@@ -44,6 +44,10 @@ def _update(tx: Transaction, old: Job, changes: JobChanges) -> None:
     if "partitions" in fields:
         partitions = admission.open_partitions(tx.state, job.spec, job.user)
         job = replace(job, spec=replace(job.spec, partitions=partitions))
+    elif "reservation" in fields:
+        for name in job.partitions:
+            if refusal := admission.missing_reservation(tx.state.partitions[name], job.spec):
+                raise refusal
     if "time_limit" in fields or changes.time_limit_change or changes.end_time:
         job = _with_time_limit(tx, old, job, changes)
     admission.check_values(job.spec)
@@ -77,11 +81,7 @@ def _with_fields(job: Job, changes: JobChanges) -> Job:
 
 def _in_reservation(tx: Transaction, job: Job) -> Job:
     own = admission.usable_reservation(tx.state, job.spec, job.user, tx.now)
-    if (
-        own
-        and job.active
-        and not (own.is_active(tx.now) and set(job.started.nodes) <= set(own.nodes))
-    ):
+    if own and job.active and not (own.is_active(tx.now) and {*job.started.nodes} <= {*own.nodes}):
         detail = f"job {job.id} runs outside reservation {own.name}"
         raise FailedPrecondition(detail, Cause.JOB_NOT_PENDING)
     return replace(job, reservation_serial=own.serial if own else 0)
@@ -89,9 +89,8 @@ def _in_reservation(tx: Transaction, job: Job) -> Job:
 
 def _with_time_limit(tx: Transaction, old: Job, job: Job, changes: JobChanges) -> Job:
     partitions = [tx.state.partitions[name] for name in job.partitions]
-    before = (
-        old.started.time_limit if old.active else partitions[0].time_limit_for(old.spec.time_limit)
-    )
+    asked = partitions[0].time_limit_for(old.spec.time_limit)
+    before = old.started.time_limit if old.active else asked
     if changes.end_time:
         if not job.active:
             raise FailedPrecondition(f"job {job.id} has no end yet", Cause.JOB_PENDING)
@@ -117,8 +116,8 @@ def _check_clear_of_reservations(tx: Transaction, old: Job, job: Job) -> None:
     since = old.expected_end(tx.now) if job.reservation_serial == old.reservation_serial else tx.now
     until = tx.now + planned_length(job.started.time_limit) - job.time_used(tx.now)
     own = tx.state.reservation_of(job)
-    if crossed := reservation_in_the_way(tx.state, job.started.nodes, own, since, until):
-        detail = f"job {job.id} would reach into reservation {crossed.name}"
+    if crossed := in_the_way(tx.state, job.started.nodes, own, since, until):
+        detail = f"job {job.id} would reach into reservation {crossed[0].name}"
         raise FailedPrecondition(detail, Cause.NODES_BUSY)
 
 

@@ -5,11 +5,12 @@ are serialized. A part that no longer holds is dropped, and the next pass thinks
 """
 
 from collections import Counter
-from collections.abc import Iterable
 from itertools import islice
 
 from rowel.controller.scheduler.eligibility import standing_reason
-from rowel.controller.scheduler.plan import Plan, Start
+from rowel.controller.scheduler.fences import in_the_way, is_open, may_resume
+from rowel.controller.scheduler.plan import Plan, Preemption, Start
+from rowel.controller.scheduler.preemption import may_preempt
 from rowel.controller.state import lifecycle
 from rowel.controller.state.state import State
 from rowel.controller.state.transaction import Transaction
@@ -18,19 +19,15 @@ from rowel.model.durations import planned_length
 from rowel.model.job import Job, JobState, Run, Share
 from rowel.model.partition import PartitionState
 from rowel.model.record import replace
-from rowel.model.reservation import Reservation, crosses
 from rowel.model.resources import parse_licenses
 from rowel.model.step import BATCH_STEP, Step, StepShare, StepSpec
 
 
 def carry_out(tx: Transaction, plan: Plan) -> None:
     jobs = tx.state.jobs
-    for victim, preemptor in plan.preemptions:
-        current = jobs.get(victim.id)
-        if not (current and current.state is JobState.RUNNING and _still_waits(tx, preemptor)):
-            continue
-        if current.restarts == victim.restarts and not current.started.grace_end:
-            lifecycle.preempt(tx, current, preemptor)
+    for preemption in plan.preemptions:
+        if _may_preempt(tx, preemption):
+            lifecycle.preempt(tx, jobs[preemption.victim.id], preemption.preemptor)
     for planned in plan.resumes:
         job = jobs.get(planned.id)
         if job and job.state is JobState.SUSPENDED and job.started.resume_wanted:
@@ -43,49 +40,58 @@ def carry_out(tx: Transaction, plan: Plan) -> None:
 def resume_if_free(tx: Transaction, job: Job) -> bool:
     run = job.started
     shares = _with_cpu_ids(tx.state, run.shares)
-    if shares is not None:
-        job = lifecycle.with_run(
-            job,
-            shares=shares,
-            suspended_seconds=run.suspended_seconds + tx.now - run.suspended_at,
-            suspended_at=tx.now,
-            resume_wanted=False,
-        )
-        tx.put_job(replace(job, state=JobState.RUNNING))
-    return shares is not None
-
-
-def reservation_in_the_way(
-    state: State, nodes: Iterable[str], own: Reservation | None, start: int, end: int
-) -> Reservation | None:
-    names = set(nodes)
-    crossed = (each for each in state.reservations.values() if crosses(each, own, start, end))
-    return next((each for each in crossed if not names.isdisjoint(each.nodes)), None)
+    if shares is None or not may_resume(tx.state, job, tx.now):
+        return False
+    job = lifecycle.with_run(
+        job,
+        shares=shares,
+        suspended_seconds=run.suspended_seconds + tx.now - run.suspended_at,
+        suspended_at=tx.now,
+        resume_wanted=False,
+    )
+    tx.put_job(replace(job, state=JobState.RUNNING))
+    return True
 
 
 def _still_waits(tx: Transaction, planned: Job) -> bool:
     job = tx.state.jobs.get(planned.id)
-    return bool(
-        job and job.pending and job.spec == planned.spec and not standing_reason(job, tx.now)
+    if job is None or not job.pending:
+        return False
+    return job.spec == planned.spec and not standing_reason(job, tx.now)
+
+
+def _may_preempt(tx: Transaction, planned: Preemption) -> bool:
+    state, job = tx.state, planned.preemptor
+    victim = state.jobs.get(planned.victim.id)
+    if victim is None or victim.restarts != planned.victim.restarts or victim.started.grace_end:
+        return False
+    return _still_waits(tx, job) and any(
+        may_preempt(state, job, state.partitions[name], victim, tx.now)
+        for name in job.spec.partitions
     )
 
 
 def _may_start(tx: Transaction, job: Job, start: Start) -> bool:
-    state, own = tx.state, tx.state.reservation_of(job)
+    state, partition = tx.state, tx.state.partitions[start.partition]
     nodes = {share.node for share in start.shares}
-    partition = state.partitions[start.partition]
-    end = tx.now + planned_length(start.time_limit)
     return (
         (job.array is None or (start.task is not None and start.task in job.array.tasks))
         and partition.state in (PartitionState.UP, PartitionState.DRAIN)
         and nodes.issubset(partition.nodes)
         and all(state.nodes[name].in_service for name in nodes)
-        and (
-            own.is_active(tx.now) and nodes.issubset(own.nodes) if own else not job.spec.reservation
-        )
-        and not reservation_in_the_way(state, nodes, own, tx.now, end)
+        and _reservations_allow(tx, job, nodes, planned_length(start.time_limit))
         and all(_has_room(state, share) for share in start.shares)
         and _has_licenses(state, job)
+    )
+
+
+def _reservations_allow(tx: Transaction, job: Job, nodes: set[str], length: int) -> bool:
+    own = tx.state.reservation_of(job)
+    inside = nodes.issubset(own.nodes) if own else not job.spec.reservation
+    return (
+        inside
+        and is_open(own, tx.state.settings, tx.now, length)
+        and not in_the_way(tx.state, nodes, own, tx.now, tx.now + length)
     )
 
 

@@ -1,0 +1,65 @@
+"""The slots that are kept for waiting jobs."""
+
+from collections import deque
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from rowel.controller.scheduler.eligibility import Request
+from rowel.controller.scheduler.search import Claim, Search, Slot
+
+
+class _Order(NamedTuple):
+    job_id: int
+    requests: tuple[Request, ...]
+
+
+class Bookings:
+    """Finding a slot is the costly part of a pass, and matters to a decision only when a later
+    job could start. So slots are ordered in turn, and found when `catch_up` is called.
+    """
+
+    def __init__(self, search: Search) -> None:
+        self._search = search
+        self._orders: deque[_Order] = deque()
+        self._booked: dict[int, list[tuple[Slot, Claim]]] = {}
+
+    def __contains__(self, job_id: int) -> bool:
+        return job_id in self._booked
+
+    def __len__(self) -> int:
+        return len(self._booked)
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self._booked)
+
+    @property
+    def behind(self) -> bool:
+        return bool(self._orders)
+
+    def slots(self, job_id: int) -> list[Slot]:
+        return [slot for slot, _ in self._booked.get(job_id, ())]
+
+    def order(self, job_id: int, requests: list[Request], count: int) -> None:
+        """Each of `count` slots goes to whichever of the requests can start soonest."""
+        self._booked[job_id] = []
+        self._orders += [_Order(job_id, tuple(requests))] * count
+
+    def catch_up(self, interrupted: Callable[[], bool] = lambda: False) -> None:
+        while self._orders and not interrupted():
+            job_id, requests = self._orders.popleft()
+            offers = [(slot, each) for each in requests if (slot := self._search.earliest(each))]
+            if offers:
+                slot, request = min(offers, key=lambda offer: offer[0].start)
+                claim = self._search.claim(request, slot)
+                self._search.take(claim)
+                self._booked[job_id].append((slot, claim))
+
+    def withdraw(self, job_id: int) -> None:
+        if job_id not in self._booked:
+            return
+        while self._orders and self._orders[-1].job_id == job_id:  # no other job has seen these
+            self._orders.pop()
+        if self._booked[job_id] or any(order.job_id == job_id for order in self._orders):
+            self.catch_up()
+        for _, claim in self._booked.pop(job_id):
+            self._search.give(claim)
