@@ -18,7 +18,7 @@ def register(tx: Transaction, name: str, readings: Readings) -> None:
     policy = tx.state.settings.return_to_service
     restarted = node.agent_start_time not in (0, readings.agent_start_time)
     silenced = node.outage is not None and node.outage.reason == NOT_RESPONDING
-    if node.down and ((policy >= 1 and silenced) or (policy == 2 and restarted)):
+    if node.down and ((policy >= 1 and silenced) or (policy == 2 and (restarted or node.lost))):
         node = nodes.without_stale_reason(replace(node, down=False))
     tx.put_node(
         replace(
@@ -37,12 +37,7 @@ def lose(tx: Transaction, name: str) -> None:
     if node is None or node.future:
         return
     outage = node.outage or nodes.system_outage(tx, NOT_RESPONDING)
-    tx.put_node(replace(node, down=True, lost=True, outage=outage))
-    for job in tx.state.jobs_on(name):
-        if job.completing:
-            lifecycle.release_node(tx, job, name)
-        else:
-            nodes.fail_job(tx, job)
+    nodes.put_and_clear(tx, replace(node, down=True, lost=True, outage=outage))
 
 
 def take_note(tx: Transaction, node: str, reports: tuple[Report, ...]) -> None:

@@ -4,7 +4,7 @@ from typing import TypeVar
 
 from msgspec.structs import asdict
 
-from rowel.controller.state import nodes, partitions
+from rowel.controller.state import nodes, partitions, reservation_nodes
 from rowel.controller.state.transaction import Transaction
 from rowel.model.conf.config import Config
 from rowel.model.errors import FailedPrecondition
@@ -37,9 +37,8 @@ def start_with(tx: Transaction, config: Config) -> None:
 def _adopt(tx: Transaction, config: Config, baseline: Config) -> None:
     state = tx.state
     gone_nodes = state.nodes.keys() - {spec.name for spec in config.nodes}
-    gone_partitions = {p.name for p in state.config.partitions} - {
-        p.name for p in config.partitions
-    }
+    names = {partition.name for partition in config.partitions}
+    gone_partitions = {partition.name for partition in state.config.partitions} - names
     known_states = set(state.config.initial_states)
 
     for name in sorted(gone_partitions & state.partitions.keys()):
@@ -55,6 +54,7 @@ def _adopt(tx: Transaction, config: Config, baseline: Config) -> None:
         if current or partition != before:  # else it was deleted with scontrol
             partitions.put(tx, _merged(before, partition, current or partition))
     tx.put_config(config)
+    reservation_nodes.follow_cluster(tx)
 
     for initial in config.initial_states:
         if initial not in known_states:
@@ -78,9 +78,11 @@ def _remove_nodes(tx: Transaction, names: set[str]) -> None:
                 f"node {name} has left slurm.conf, but job {jobs[0].id} is on it"
             )
         tx.remove(state.nodes[name])
-    for partition in list(state.partitions.values()) if names else ():
-        tx.put_partition(
-            replace(partition, nodes=tuple(n for n in partition.nodes if n not in names))
-        )
-    for each in list(state.reservations.values()) if names else ():
-        tx.put_reservation(replace(each, nodes=tuple(n for n in each.nodes if n not in names)))
+
+    def remaining(members: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(name for name in members if name not in names)
+
+    for partition in list(state.partitions.values()):
+        tx.put_partition(replace(partition, nodes=remaining(partition.nodes)))
+    for reservation in list(state.reservations.values()):
+        tx.put_reservation(replace(reservation, nodes=remaining(reservation.nodes)))

@@ -64,15 +64,17 @@ def requeue(tx: Transaction, job: Job, ending: Ending, hold: Reason | None = Non
         end_reason=Reason.NONE,
         exit=ExitStatus(),
     )
-    if job.spec.reservation:
-        own = tx.state.reservation_of(job)
-        if own is None or own.end <= tx.now:
-            job = without_reservation(
-                job, held=holds_jobs(own) if own else bool(job.reservation_serial)
-            )
-        elif not own.admits(job.user, job.spec.account):
-            job = without_reservation(job, held=True)
-    return tx.put_job(job)
+    return tx.put_job(_with_reservation_checked(tx, job) if job.spec.reservation else job)
+
+
+def _with_reservation_checked(tx: Transaction, job: Job) -> Job:
+    """A job that comes back to the queue may find its reservation gone, or closed to it."""
+    own = tx.state.reservation_of(job)
+    if own is None:
+        return without_reservation(job, held=bool(job.reservation_serial))
+    if own.end <= tx.now:
+        return without_reservation(job, held=holds_jobs(own))
+    return job if own.admits(job.user, job.spec.account) else without_reservation(job, held=True)
 
 
 def requeue_or_finish(

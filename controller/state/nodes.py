@@ -27,6 +27,8 @@ def update(tx: Transaction, pattern: str, changes: NodeChanges) -> None:
     names = inventory.names(inventory.listed(pattern))
     if not names:
         raise InvalidArgument("no node is named", Cause.INVALID_NODE_NAME)
+    if action is NodeAction.RESUME and all(tx.state.nodes[name].in_service for name in names):
+        raise FailedPrecondition(f"{names[0]} is in service", Cause.INVALID_NODE_STATE)
     for name in names:
         node = _edited(tx.state.nodes[name], changes)
         if changes.reason:
@@ -50,18 +52,19 @@ def after(node: Node, action: NodeAction) -> Node:
             return replace(node, future=True, down=False, drain=False, fail=False)
         case NodeAction.UNDRAIN:
             return replace(node, drain=False)
-        case NodeAction.RESUME if node.in_service:
-            raise FailedPrecondition(f"{node.spec.name} is in service", Cause.INVALID_NODE_STATE)
         case NodeAction.RESUME | NodeAction.IDLE:
             return replace(node, down=False, drain=False, fail=False, future=False, lost=False)
 
 
 def put_and_clear(tx: Transaction, node: Node) -> None:
-    """A node that goes down takes its jobs with it."""
+    """A node that goes down takes its jobs with it, and lets go of those stuck in completing."""
     tx.put_node(node)
     if node.down or node.future:
         for job in tx.state.jobs_on(node.spec.name):
-            fail_job(tx, job)
+            if job.completing:
+                lifecycle.release_node(tx, job, node.spec.name)
+            else:
+                fail_job(tx, job)
 
 
 def fail_job(tx: Transaction, job: Job) -> None:

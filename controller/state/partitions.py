@@ -1,12 +1,12 @@
 """Creating, changing and deleting partitions."""
 
+from rowel.controller.state import reservation_nodes
 from rowel.controller.state.transaction import Transaction
 from rowel.model.conf import partition_keys
 from rowel.model.errors import AlreadyExists, Cause, FailedPrecondition, InvalidArgument, NotFound
 from rowel.model.limits import check_name, check_text
 from rowel.model.partition import Partition, PartitionChanges
 from rowel.model.record import replace
-from rowel.model.reservation import Flag
 
 
 def create(tx: Transaction, name: str, changes: PartitionChanges) -> None:
@@ -39,9 +39,7 @@ def put(tx: Transaction, partition: Partition) -> None:
         if partition.default and other.default and other.name != partition.name:
             tx.put_partition(replace(other, default=False))
     tx.put_partition(partition)
-    for reservation in list(tx.state.reservations.values()):
-        if Flag.PART_NODES in reservation.flags and reservation.partition == partition.name:
-            tx.put_reservation(replace(reservation, nodes=partition.nodes))
+    reservation_nodes.follow_partition(tx, partition)
 
 
 def _existing(tx: Transaction, name: str) -> Partition:

@@ -9,6 +9,7 @@ from rowel.controller.scheduler.counts import indexes
 from rowel.controller.state.transaction import Transaction
 from rowel.model.errors import Cause, FailedPrecondition, InvalidArgument
 from rowel.model.job import Job
+from rowel.model.partition import Partition
 from rowel.model.record import replace
 from rowel.model.reservation import Flag, Reservation, ReservationChanges, ordered_flags
 
@@ -26,19 +27,11 @@ def placed(tx: Transaction, reservation: Reservation, changes: ReservationChange
         reservation = _with_origin(replace(reservation, nodes=()), set())
     elif (edit and not emptied) or not (count or reservation.nodes):
         reservation = _named(tx, reservation, changes)
-    elif (
-        not count
-        and (changes.features or changes.partition)
-        and not _ORIGIN_FLAGS & set(reservation.flags)
-    ):
-        count = len(reservation.nodes)
+    elif (changes.features or changes.partition) and _ORIGIN_FLAGS.isdisjoint(reservation.flags):
+        count = count or len(reservation.nodes)
     if count:
-        reservation = _counted(
-            tx,
-            reservation,
-            count,
-            fresh=changes.features is not None or changes.partition is not None,
-        )
+        fresh = changes.features is not None or changes.partition is not None
+        reservation = _counted(tx, reservation, count, fresh)
     if not reservation.nodes:
         raise InvalidArgument("the reservation would have no node", Cause.INVALID_NODE_NAME)
     _check_features(tx, reservation, changes)
@@ -48,6 +41,24 @@ def placed(tx: Transaction, reservation: Reservation, changes: ReservationChange
             raise InvalidArgument("PART_NODES needs a partition and all of its nodes")
     _check_free(tx, reservation)
     return reservation
+
+
+def follow_partition(tx: Transaction, partition: Partition) -> None:
+    for each in list(tx.state.reservations.values()):
+        if Flag.PART_NODES in each.flags and each.partition == partition.name:
+            _follow(tx, each, partition.nodes)
+
+
+def follow_cluster(tx: Transaction) -> None:
+    for each in list(tx.state.reservations.values()):
+        if Flag.ALL_NODES in each.flags:
+            _follow(tx, each, tuple(tx.state.nodes))
+
+
+def _follow(tx: Transaction, reservation: Reservation, nodes: tuple[str, ...]) -> None:
+    """A node that another reservation has at that time stays with the other."""
+    taken = {name for other in _clashing(tx, reservation) for name in other.nodes}
+    tx.put_reservation(replace(reservation, nodes=tuple(n for n in nodes if n not in taken)))
 
 
 def _named(tx: Transaction, reservation: Reservation, changes: ReservationChanges) -> Reservation:
@@ -88,13 +99,9 @@ def _counted(tx: Transaction, reservation: Reservation, count: int, fresh: bool)
         )
         raise InvalidArgument(detail, Cause.NODE_CONFIGURATION)
 
-    reserved = clashing = busy = own = 0
-    for other in state.reservations.values():
-        if other.serial != reservation.serial and other.occurrence(
-            reservation.start, reservation.end
-        ):
-            reserved |= inventory.mask(other.nodes)
-            clashing |= inventory.mask(other.nodes) if reservation.clashes_in_time(other) else 0
+    reserved = inventory.mask(name for each in _concurrent(tx, reservation) for name in each.nodes)
+    clashing = inventory.mask(name for each in _clashing(tx, reservation) for name in each.nodes)
+    busy = own = 0
     for name, job in _jobs_in_window(tx, reservation, inventory.names(pool | kept)):
         if job.reservation_serial == reservation.serial:
             own |= 1 << inventory.index[name]
@@ -138,9 +145,8 @@ def _check_features(tx: Transaction, reservation: Reservation, changes: Reservat
 
 def _check_free(tx: Transaction, reservation: Reservation) -> None:
     nodes = set(reservation.nodes)
-    for other in tx.state.reservations.values():
-        clashes = other.serial != reservation.serial and reservation.clashes_in_time(other)
-        if clashes and (shared := nodes.intersection(other.nodes)):
+    for other in _clashing(tx, reservation):
+        if shared := nodes.intersection(other.nodes):
             detail = f"reservation {other.name} has node {min(shared)} at that time"
             raise FailedPrecondition(detail, Cause.RESERVATION_OVERLAP)
     if Flag.IGNORE_JOBS not in reservation.flags:
@@ -148,6 +154,15 @@ def _check_free(tx: Transaction, reservation: Reservation) -> None:
             if job.reservation_serial != reservation.serial:
                 detail = f"node {name} is busy with job {job.id}; IGNORE_JOBS books it regardless"
                 raise FailedPrecondition(detail, Cause.NODES_BUSY)
+
+
+def _concurrent(tx: Transaction, reservation: Reservation) -> list[Reservation]:
+    others = (each for each in tx.state.reservations.values() if each.serial != reservation.serial)
+    return [each for each in others if each.occurrence(reservation.start, reservation.end)]
+
+
+def _clashing(tx: Transaction, reservation: Reservation) -> list[Reservation]:
+    return list(filter(reservation.clashes_in_time, _concurrent(tx, reservation)))
 
 
 def _jobs_in_window(

@@ -1,8 +1,9 @@
 """The tables of records, and the one function that applies a logged entry to them."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
 from rowel.controller.scheduler.demand import Demands
 from rowel.controller.scheduler.plan import Snapshot
@@ -18,6 +19,8 @@ from rowel.model.resources import parse_licenses
 
 # How long a request's answer is kept for a retry: far longer than any client tries.
 ANSWER_LIFETIME = 600
+
+_Named = TypeVar("_Named", Node, Partition)
 
 
 @dataclass
@@ -35,6 +38,8 @@ class State(Cluster):
         self._jobs_on: dict[str, set[int]] = defaultdict(set)
         self._arrays: dict[int, set[int]] = {}
         self._demands: Demands | None = None
+        # Each task of an array counts, whether or not it has a record of its own yet.
+        self.job_count = 0
 
     def apply(self, entry: Entry) -> None:
         for node in entry.nodes:
@@ -60,7 +65,8 @@ class State(Cluster):
             old = getattr(self, table)
             setattr(self, table, record)
             if table == "config":
-                self._adopt_config()
+                self.settings = self.config.settings
+                self.restore_order()
             return old
         records = getattr(self, table)
         old = records.get(key)
@@ -72,7 +78,15 @@ class State(Cluster):
             self._reindex(key, old, record)
         elif table == "partitions" or (table == "nodes" and not _same_spec(old, record)):
             self._demands = None
+        if table == "partitions" and old is None:
+            self._order_partitions()
         return old
+
+    def restore_order(self) -> None:
+        """Nodes and partitions are listed in the configuration's order, however they came."""
+        self._demands = None
+        self.nodes = _ordered(self.nodes, (spec.name for spec in self.config.nodes))
+        self._order_partitions()
 
     def remember(self, entry: Entry) -> None:
         self.answers.update((answer.request, answer) for answer in entry.answers)
@@ -130,16 +144,11 @@ class State(Cluster):
                 used[each.name] += each.count
         return used
 
-    def _adopt_config(self) -> None:
-        """Nodes and partitions are listed in the configuration's order."""
-        self.settings = self.config.settings
-        self._demands = None
-        nodes = [spec.name for spec in self.config.nodes]
-        self.nodes = {name: self.nodes[name] for name in nodes if name in self.nodes} | self.nodes
-        names = [each.name for each in self.config.partitions if each.name in self.partitions]
-        self.partitions = {name: self.partitions[name] for name in names} | self.partitions
+    def _order_partitions(self) -> None:
+        self.partitions = _ordered(self.partitions, (p.name for p in self.config.partitions))
 
     def _reindex(self, job_id: int, old: Job | None, new: Job | None) -> None:
+        self.job_count += (new.size if new else 0) - (old.size if old else 0)
         for share in old.held_shares if old else ():
             self._jobs_on[share.node].discard(job_id)
         for share in new.held_shares if new else ():
@@ -150,6 +159,10 @@ class State(Cluster):
             self._arrays[old.array.id].discard(job_id)
             if not self._arrays[old.array.id]:
                 del self._arrays[old.array.id]
+
+
+def _ordered(table: dict[str, _Named], first: Iterable[str]) -> dict[str, _Named]:
+    return {name: table[name] for name in first if name in table} | table
 
 
 def _same_spec(old: Node | None, new: Node | None) -> bool:

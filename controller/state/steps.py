@@ -132,11 +132,8 @@ def _lay_out(job: Job, spec: StepSpec, cpus: dict[str, int], most: int) -> tuple
         if c >= each
     }
     nodes = spec.max_nodes or min(len(cpus), spec.tasks or len(cpus))
-    tasks = spec.tasks or (
-        nodes * per_node
-        if per_node
-        else max(nodes, shape.tasks * (nodes == len(job.started.shares)))
-    )
+    whole_job = shape.tasks if nodes == len(job.started.shares) else 0
+    tasks = spec.tasks or nodes * per_node or max(nodes, whole_job)
     least = spec.min_nodes or (1 if spec.tasks else nodes)
     chosen = list(room)[: min(nodes, tasks)]
     if sum(room[name] for name in chosen) < tasks:

@@ -18,9 +18,6 @@ def submit(tx: Transaction, spec: JobSpec, script: str = "", payload: str = "") 
     state, user = tx.state, tx.user
     _check_caller(tx, spec)
     admission.check_values(spec)
-    if len(state.jobs) >= state.settings.max_job_count:
-        detail = f"the queue holds MaxJobCount={state.settings.max_job_count} jobs"
-        raise ResourceExhausted(detail, Cause.QUEUE_FULL)
 
     spec = replace(spec, account=spec.account.lower(), qos=spec.qos.lower())
     reservation = admission.usable_reservation(state, spec, user, tx.now)
@@ -46,6 +43,9 @@ def submit(tx: Transaction, spec: JobSpec, script: str = "", payload: str = "") 
         script=script,
         payload=payload,
     )
+    if state.job_count + job.size > state.settings.max_job_count:
+        detail = f"the queue would hold more than MaxJobCount={state.settings.max_job_count} jobs"
+        raise ResourceExhausted(detail, Cause.QUEUE_FULL)
     admission.check_can_run(state, job)
     dependency = Dependencies(state, tx.now).admitted(spec.dependency, job, job_id - 1)
     tx.put_job(replace(job, dependency=dependency))

@@ -87,8 +87,8 @@ class Transaction:
             del self._undo[mark:]
             for table, key, old in reversed(undone):
                 self.state.write(table, key, old)
-            if any(table == "config" for table, _, _ in undone):
-                self.state.write("config", None, self.state.config)  # restores the tables' order
+            if any(table in ("config", "nodes", "partitions") for table, _, _ in undone):
+                self.state.restore_order()
             raise
 
     def changes(self) -> dict[str, Any]:
