@@ -1,5 +1,6 @@
 """Fields, and the tables that name them."""
 
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -11,6 +12,8 @@ from rowel.model.values import split_list
 
 # A source that every table has: the caller's `Style`.
 STYLE = "style"
+
+_SIGNED_LETTER = re.compile(r"([+-]?)(.)", re.DOTALL)
 
 
 class Cut(Enum):
@@ -59,10 +62,13 @@ class Table(Generic[AnyField]):
         keys = []
         for item in split_list(text):
             word = item[1:] if item[0] in "+-" else item
-            field = self.by_letter.get(word) or self.by_name.get(word.lower())
-            if field is None:
-                raise InvalidArgument(f"Invalid sort specification: {word}")
-            keys.append((field, item[0] == "-"))
+            if named := self.by_letter.get(word) or self.by_name.get(word.lower()):
+                keys.append((named, item[0] == "-"))
+                continue
+            for sign, letter in _SIGNED_LETTER.findall(item):  # letters need no commas
+                if letter not in self.by_letter:
+                    raise InvalidArgument(f"Invalid sort specification: {word}")
+                keys.append((self.by_letter[letter], sign == "-"))
         return keys
 
     def sort_keys(self, text: str) -> list[SortKey]:

@@ -123,3 +123,10 @@ def test_sort_keys():
     ]
     with pytest.raises(InvalidArgument, match="Invalid sort specification: z"):
         TABLE.sort_keys("-z")
+
+
+def test_sort_letters_need_no_commas():
+    assert TABLE.sort_keys("j-i") == TABLE.sort_keys("j,-i")
+    for text in ("jz", "j-", "-"):
+        with pytest.raises(InvalidArgument, match="Invalid sort specification"):
+            TABLE.sort_keys(text)
