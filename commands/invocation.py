@@ -10,7 +10,9 @@ from typing import TYPE_CHECKING, BinaryIO
 
 from rowel.commands.timezone import zone_of
 from rowel.formatting.style import RELATIVE_TIME, STANDARD_TIME, Style, printable
+from rowel.model.errors import InvalidArgument
 from rowel.model.times import parse_time
+from rowel.model.values import parse_integer
 
 if TYPE_CHECKING:
     from rowel.client.client import Client
@@ -65,7 +67,6 @@ class Invocation:
         return Client(Connection(address, self.patience or PATIENCE))
 
     def style(self, *, convert_units: bool = True, expand_patterns: bool = False) -> Style:
-        task_text = self.environment.get("SLURM_BITSTR_LEN", "")
         plain = self.environment.get("NO_COLOR") or self.environment.get("TERM") == "dumb"
         return Style(
             self.now,
@@ -73,10 +74,18 @@ class Invocation:
             self._time_format,
             convert_units,
             expand_patterns,
-            int(task_text) if task_text.isascii() and task_text.isdigit() else Style.max_task_text,
+            self._max_task_text,
             self.on_terminal,
             self.on_terminal and not plain,
         )
+
+    @property
+    def _max_task_text(self) -> int:
+        text = self.environment.get("SLURM_BITSTR_LEN")
+        try:
+            return parse_integer(text) if text else Style.max_task_text
+        except InvalidArgument as error:
+            raise InvalidArgument(f"SLURM_BITSTR_LEN: {error.detail}") from None
 
     def time(self, text: str) -> int:
         return parse_time(text, self.now, self.zone)

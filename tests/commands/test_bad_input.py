@@ -89,6 +89,12 @@ def test_an_empty_list_selects_nothing(shared, line):
     assert shared.out(f"{line} -h") == ""
 
 
+@pytest.mark.parametrize("length", ["long", "9" * 5000])
+def test_a_bad_variable_is_named(shared, length):
+    result = shared.run("squeue", SLURM_BITSTR_LEN=length)
+    assert (result.status, result.out, "SLURM_BITSTR_LEN" in result.err) == (1, "", True)
+
+
 def test_a_closed_pipe_is_silent(shared):
     assert shared.shell("squeue -o '%130000i%130000j' | head -c 5") == (0, "JOBID", "")
 
