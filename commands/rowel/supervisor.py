@@ -14,6 +14,7 @@ from pathlib import Path
 
 import msgspec
 
+from rowel.agent.spool import claim as claim_spool
 from rowel.commands.rowel import folders
 from rowel.model import hostlist
 from rowel.model.conf.config import Config
@@ -130,6 +131,7 @@ class Supervisor:
             for node in share:
                 spool = folders.for_node(settings.spool_dir, node, self._host) / f"rowel.{node}"
                 folders.make_reachable(spool)
+                claim_spool(spool)
                 words += node, str(spool)
             log = self._log(settings.agent_log_file, "agents", share[0])
             pid_files = self._paths(settings.agent_pid_file, share)

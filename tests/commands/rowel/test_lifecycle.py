@@ -126,6 +126,17 @@ def test_a_newer_state_is_refused_with_advice(cluster):
     assert (result.status, "run the newer Rowel" in result.err) == (1, True)
 
 
+def test_a_newer_spool_is_refused_untouched(cluster):
+    cluster.shell("rowel down")
+    marker = cluster.folder / "state/spool/rowel.n2/format"
+    assert marker.read_text() == "1\n"
+    marker.write_text("9\n")
+    result = cluster.shell("rowel up")
+    assert (result.status, "run the newer Rowel" in result.err) == (1, True)
+    assert marker.read_text() == "9\n"
+    eventually(lambda: processes_under(cluster.folder), [])
+
+
 def test_settings_without_effect_are_listed_by_check_and_at_the_start(stopped):
     stopped.configure("AuthType=auth/munge\nFirstJobId=500")
     line = f"{stopped.conf}:9: AuthType\n"
