@@ -1,0 +1,57 @@
+"""srun and salloc, in real processes."""
+
+import signal
+import subprocess
+
+import pytest
+
+from support.cluster import BIN, Cluster
+
+
+@pytest.fixture(scope="module")
+def shared():
+    with Cluster() as running:
+        yield running
+
+
+def test_tasks_are_spread_over_the_nodes_and_labelled(shared):
+    result = shared.shell("srun -l -N2 -n4 printenv SLURMD_NODENAME | sort")
+    assert result == (0, "0: n1\n1: n1\n2: n1\n3: n2\n", "")
+
+
+def test_every_task_gets_the_input(shared):
+    assert shared.shell("srun -n2 cat", stdin="line\n") == (0, "line\nline\n", "")
+
+
+def test_a_large_stream_arrives_whole(shared):
+    assert shared.shell("head -c 5000000 /dev/zero | srun cat | wc -c").out == "5000000\n"
+
+
+def test_the_status_is_the_worst_of_the_tasks(shared):
+    result = shared.shell("srun -n2 sh -c 'exit $((SLURM_PROCID * 3))'")
+    assert (result.status, result.err) == (3, "srun: error: n1: task 1: Exited with exit code 3\n")
+
+
+def test_steps_run_inside_an_allocation_which_ends_with_its_command(shared):
+    result = shared.shell("salloc -N2 sh -c 'srun printenv SLURM_STEP_ID; exit 4'")
+    assert (result.status, result.out) == (4, "0\n0\n")
+    shared.await_output("squeue -h", "")
+
+
+def test_a_waiting_srun_says_so_and_takes_its_job_along_when_it_is_ended(shared):
+    command = [BIN / "srun", "--begin=now+1hour", "true"]
+    with subprocess.Popen(command, env=shared.environment, stderr=subprocess.PIPE) as srun:
+        assert b"queued and waiting for resources" in srun.stderr.readline()
+        srun.send_signal(signal.SIGTERM)
+    shared.await_output("squeue -h", "")
+
+
+def test_srun_outlives_the_controller(cluster):
+    command = [BIN / "srun", "cat"]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
+    with subprocess.Popen(command, env=cluster.environment, cwd=cluster.work, **pipes) as srun:
+        srun.stdin.write(b"before\n")
+        assert srun.stdout.readline() == b"before\n"
+        cluster.crash("controller")
+        assert srun.communicate(b"after\n")[0] == b"after\n"
+    assert srun.returncode == 0
