@@ -13,7 +13,7 @@ from typing import NamedTuple
 from rowel.controller.scheduler.bookings import Bookings
 from rowel.controller.scheduler.eligibility import Eligibility, Request, standing_reason
 from rowel.controller.scheduler.plan import Forecast, Plan, Preemption, Snapshot, Start, Wait
-from rowel.controller.scheduler.preemption import Preemptor
+from rowel.controller.scheduler.preemption import Preemptor, heirs
 from rowel.controller.scheduler.search import Search, Slot
 from rowel.model.job import Job, JobState
 from rowel.model.limits import UNLIMITED
@@ -37,6 +37,7 @@ class _Rank(NamedTuple):
 
     outside_reservation: bool
     negated_tier: int
+    without_victims: bool
     negated_priority: int
     job_id: int
     task: int
@@ -60,6 +61,7 @@ class Pass:
         self._search = Search(snapshot, now, self._eligibility)
         self._bookings = Bookings(self._search)
         self._preemptor = Preemptor(snapshot, now, self._search)
+        self._heirs = heirs(snapshot, now)
 
         # For each job, its requests so far: those that could have a slot, those that only lack
         # free resources, and those whose reservation is not open yet.
@@ -83,7 +85,7 @@ class Pass:
                 self._consider(job, entry.partition)
                 if entry is last_turns[job.id]:  # free nodes in any partition come first
                     self._preempt_for(job)
-        self.plan.valid_until = self._eligibility.valid_until
+        self.plan.valid_until = min([self._eligibility.valid_until, *self._heirs.values()])
         return self.plan
 
     def forecast(self, interrupted: Callable[[], bool] = lambda: False) -> bool:
@@ -128,10 +130,10 @@ class Pass:
         own = self._snapshot.reservation_of(job)
         outsider = not (own and own.is_active(self._now))
         place, task = (job.array.id, job.array.tasks.first) if job.array else (job.id, 0)
+        within_tier = (job.id not in self._heirs, -job.unheld_priority, place, task)
         for name in partitions:
             partition = self._snapshot.partitions[name]
-            rank = _Rank(outsider, -partition.priority_tier, -job.unheld_priority, place, task)
-            yield _Entry(rank, job, partition)
+            yield _Entry(_Rank(outsider, -partition.priority_tier, *within_tier), job, partition)
 
     def _consider(self, job: Job, partition: Partition) -> None:
         request = self._eligibility.judge(job, partition)

@@ -5,6 +5,7 @@ from rowel.controller.scheduler.plan import Snapshot
 from rowel.controller.scheduler.search import Claim, Search, Slot
 from rowel.model.cluster import Cluster
 from rowel.model.conf.settings import PREEMPT_BY_PRIORITY, PREEMPT_BY_TIER
+from rowel.model.durations import MINUTE
 from rowel.model.job import Job, JobState
 from rowel.model.partition import Partition, PreemptMode
 
@@ -20,6 +21,23 @@ def may_preempt(cluster: Cluster, job: Job, partition: Partition, victim: Job, n
     immune = reservation is not None and reservation.is_active(now) and not higher_tier
     outranked = 2 * victim.unheld_priority < job.priority
     return cluster.settings.preempt_type == PREEMPT_BY_PRIORITY and outranked and not immune
+
+
+def heirs(cluster: Cluster, now: int) -> dict[int, int]:
+    """The jobs whose victims are on their way out, and until when each goes first in its tier.
+
+    Its slot delayed nobody when the victims were taken. Planned afresh without them, earlier jobs
+    might move into that slot, and the victims would have gone for nothing.
+    """
+    found: dict[int, int] = {}
+    for run in (job.run for job in cluster.jobs.values() if job.run and job.run.preempted_by):
+        heir = cluster.jobs.get(run.preempted_by)
+        if heir is None or heir.array or (heir.run and heir.run.start >= run.preempted_at):
+            continue
+        until = max(run.preempted_at, run.grace_end) + cluster.settings.kill_wait + MINUTE
+        if until > now:
+            found[heir.id] = max(until, found.get(heir.id, 0))
+    return found
 
 
 class Preemptor:

@@ -197,6 +197,16 @@ class TestChoiceOfVictims:
         core.stuck = {"n1", "n2"}
         assert core.states(core.submit(cpus=4), core.submit(cpus=4), urgent(core)) == "R CG PD"
 
+    def test_earlier_jobs_do_not_move_into_the_room_that_was_made_for_it(self):
+        core = by_tier("CANCEL", cluster=TWO_NODES)
+        urgent(core, nodes=2, cpus=3, minutes=1)
+        victim = core.submit(on="n2")
+        earlier = [urgent(core, cpus=2) for _ in range(2)]
+        job = urgent(core, nodes=2, cpus=1)
+        assert core.states(victim, job) == "PR R"
+        core.wait(1)
+        assert core.states(*earlier) == "R R"
+
     def test_each_task_of_an_array_takes_its_own(self):
         core = by_tier("CANCEL", cluster=FOUR_NODES)
         victims = [core.submit(cpus=4) for _ in range(4)]
