@@ -71,11 +71,22 @@ def minimum(left: Counts, right: Counts) -> Counts:
     return tuple(a ^ ((a ^ b) & left_greater) for a, b in zip(left, right, strict=True))
 
 
+def total(counts: Counts, among: int) -> int:
+    return sum((plane & among).bit_count() << digit for digit, plane in enumerate(counts))
+
+
+def lowest(counts: Counts, among: int) -> int:
+    """The first of the nodes whose count is least."""
+    for plane in reversed(counts):
+        among = among & ~plane or among
+    return among & -among
+
+
 def indexes(nodes: int) -> Iterator[int]:
     while nodes:
-        lowest = nodes & -nodes
-        yield lowest.bit_length() - 1
-        nodes ^= lowest
+        first = nodes & -nodes
+        yield first.bit_length() - 1
+        nodes ^= first
 
 
 def stretches(nodes: int) -> Iterator[int]:

@@ -1,11 +1,12 @@
 """What a job of some shape needs in some partition, and which nodes would give it that."""
 
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import chain, islice
 
-from rowel.controller.scheduler.counts import at_least, indexes, stretches, value_at
+from rowel.controller.scheduler import packing
+from rowel.controller.scheduler.counts import Counts, at_least, indexes, stretches, value_at
 from rowel.controller.scheduler.inventory import (
     CLUSTER_WIDE,
     CPU,
@@ -230,18 +231,18 @@ class Demand:
     def _by_preference(self, free: Resources, nodes: int, last: int) -> Iterator[int]:
         if self.shape.contiguous:
             return indexes(nodes)
-        groups = (
-            indexes(part & weighted)
-            for part in (nodes & ~last, nodes & last)
-            for weighted in self.inventory.by_weight
-        )
+        parts = (nodes & ~last, nodes & last)
+        groups = (part & weighted for part in parts for weighted in self.inventory.by_weight)
+        return chain.from_iterable(self._among_equals(free[CPU], each) for each in groups)
+
+    def _among_equals(self, free_cpus: Counts, nodes: int) -> Iterable[int]:
         if self.partition.least_loaded:
-            return (
-                index
-                for group in groups
-                for index in sorted(group, key=lambda i: -value_at(free[CPU], i))
-            )
-        return chain.from_iterable(groups)
+            return sorted(indexes(nodes), key=lambda index: -value_at(free_cpus, index))
+        if self.required:
+            return packing.beside(self.required, nodes)
+        tasks = self.shape.tasks or self._wanted * self._unit
+        cpus = tasks * (self.shape.cpus_per_task or 1)
+        return packing.tightest_first(free_cpus, nodes, self._wanted, cpus)
 
     def _typed_gres(self, free: Resources, index: int) -> tuple[Counted, ...] | None:
         """A request without a type takes whichever types are free."""

@@ -51,7 +51,7 @@ def after(node: Node, action: NodeAction) -> Node:
         case NodeAction.FUTURE:
             return replace(node, future=True, down=False, drain=False, fail=False)
         case NodeAction.UNDRAIN:
-            return replace(node, drain=False)
+            return replace(node, drain=False, fail=False)
         case NodeAction.RESUME | NodeAction.IDLE:
             return replace(node, down=False, drain=False, fail=False, future=False, lost=False)
 

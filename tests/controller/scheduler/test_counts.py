@@ -33,6 +33,13 @@ def test_packing_loses_nothing(numbers):
     assert unpacked(packed(numbers)) == numbers
 
 
+@given(values, node_sets)
+def test_total_and_lowest(numbers, among):
+    assert counts.total(packed(numbers), mask(among)) == sum(numbers[node] for node in among)
+    least = sorted(among, key=lambda node: (numbers[node], node))[:1]
+    assert counts.lowest(packed(numbers), mask(among)) == mask(least)
+
+
 @given(values, amounts, node_sets)
 def test_at_least(numbers, amount, among):
     enough = {node for node in among if numbers[node] >= amount}

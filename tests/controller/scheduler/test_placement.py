@@ -52,6 +52,33 @@ def test_a_job_gets_the_lightest_nodes_that_suit_it(fields, nodes):
 
 
 @pytest.mark.parametrize(
+    ("in_use", "fields", "nodes"),
+    [
+        ({"n3": 1}, {}, "n3"),
+        ({"n2": 1, "n3": 2, "n4": 3}, {"cpus": 2}, "n3"),
+        ({"n1": 3}, {"tasks": 2}, "n2"),
+        ({"n3": 1}, {"nodes": 2}, "n[1-2]"),
+        ({"n3": 4}, {}, "n4"),
+        ({"n3": 2}, {"exclusive": True}, "n4"),
+        ({"n2": 4, "n3": 3, "n4": 3}, {}, "n3"),
+        ({"n2": 4, "n3": 1, "n4": 3}, {}, "n1"),
+        ({"n2": 4}, {"nodes": 2}, "n[3-4]"),
+        ({"n2": 4}, {"tasks": 6}, "n[3-4]"),
+        ({"n2": 4}, {"tasks": 10}, "n[1,3-4]"),
+        ({}, {"on": "n2", "nodes": 3}, "n[2-4]"),
+        ({}, {"on": "n4", "nodes": 2}, "n[3-4]"),
+        ({"n2": 4}, {"on": "n1", "nodes": 2}, "n[1,3]"),
+    ],
+    ids=str,
+)
+def test_among_equal_nodes_a_job_fills_the_gap_that_slurm_would(in_use, fields, nodes):
+    core = Core()
+    for node, cpus in in_use.items():
+        core.submit(on=node, cpus=cpus)
+    assert core.status(core.submit(**fields)) == f"R {nodes}"
+
+
+@pytest.mark.parametrize(
     ("fields", "cause"),
     [
         ({"on": "z1"}, Cause.INVALID_NODE_NAME),

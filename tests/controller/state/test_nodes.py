@@ -40,6 +40,13 @@ def test_undrain_leaves_a_down_node_down():
     assert (core.state.nodes["n1"].down, core.state.nodes["n1"].drain) == (True, False)
 
 
+def test_undrain_also_clears_a_failure():
+    core = Core()
+    for state in ("FAIL", "UNDRAIN"):
+        core.set_nodes("n1", state)
+    assert core.state.nodes["n1"].in_service
+
+
 def test_resume_brings_back_those_of_a_list_that_are_out_and_refuses_if_none_is():
     core = Core()
     core.set_nodes("n2", "DRAIN")
@@ -73,7 +80,7 @@ class TestANodeGoesDown:
         fail(core, "n2")
         assert core.status(job) == "PD BeginTime"
         core.wait(1)
-        assert (core.status(job), core.job(job).restarts) == ("R n[1,3]", 1)
+        assert (core.status(job), core.job(job).restarts) == ("R n[3-4]", 1)
 
     def test_a_job_that_cannot_be_requeued_fails(self, fail):
         core = Core()
