@@ -58,6 +58,8 @@ class ErrorDetail(_message.Message):
         TRY_LATER: _ClassVar[ErrorDetail.Cause]
         UNREACHABLE: _ClassVar[ErrorDetail.Cause]
         USERS_AND_GROUPS: _ClassVar[ErrorDetail.Cause]
+        JOB_HELD: _ClassVar[ErrorDetail.Cause]
+        JOB_NOT_RUNNING: _ClassVar[ErrorDetail.Cause]
     OTHER: ErrorDetail.Cause
     ACCESS_DENIED: ErrorDetail.Cause
     ACTIVE_FEATURES: ErrorDetail.Cause
@@ -107,6 +109,8 @@ class ErrorDetail(_message.Message):
     TRY_LATER: ErrorDetail.Cause
     UNREACHABLE: ErrorDetail.Cause
     USERS_AND_GROUPS: ErrorDetail.Cause
+    JOB_HELD: ErrorDetail.Cause
+    JOB_NOT_RUNNING: ErrorDetail.Cause
     CAUSE_FIELD_NUMBER: _ClassVar[int]
     DETAIL_FIELD_NUMBER: _ClassVar[int]
     NOTE_FIELD_NUMBER: _ClassVar[int]

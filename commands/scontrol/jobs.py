@@ -94,6 +94,7 @@ KEYS: dict[str, _Setter] = {
     "Pre|fer": _field("prefer"),
     "Con|tiguous": _field("contiguous", parse_yes_no),
     "Ov|erSubscribe": _field("oversubscribe", parse_yes_no),
+    "Sh|ared": _field("oversubscribe", parse_yes_no),
     "Gr|es": _field("gres"),
     "L|icenses": _field("licenses"),
     "Wo|rkDir": _path("work_dir"),

@@ -125,10 +125,12 @@ def check_names(state: State, spec: JobSpec) -> list[Demand]:
     return [state.demands.of(shape, name) for name in spec.partitions]
 
 
-def check_can_run(state: State, job: Job) -> None:
+def check_can_run(state: State, job: Job, now: int) -> None:
     """Refuse a job that could never run, unless only a limit that may change is in its way."""
     demands = check_names(state, job.spec)
-    refusals = [_hardware_refusal(state, job, demand) for demand in demands]
+    own = state.reservation_of(job)
+    active = own if own and own.is_active(now) else None  # until it opens, its nodes may change
+    refusals = [_hardware_refusal(state, active, demand) for demand in demands]
     if (first := refusals[0]) and all(refusals):
         raise first
     enforce = state.settings.enforce_partition_limits
@@ -166,9 +168,8 @@ def _refusal(state: State, partition: Partition, spec: JobSpec, user: User) -> R
     return missing_reservation(partition, spec)
 
 
-def _hardware_refusal(state: State, job: Job, demand: Demand) -> RowelError | None:
+def _hardware_refusal(state: State, own: Reservation | None, demand: Demand) -> RowelError | None:
     inventory, partition = demand.inventory, demand.partition
-    own = state.reservation_of(job)
     reserved = inventory.mask(own.nodes) if own else inventory.everything
     if demand.can_ever_fit(demand.nodes & reserved, within_partition_limit=False):
         return None

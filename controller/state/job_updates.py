@@ -93,7 +93,7 @@ def _with_time_limit(tx: Transaction, old: Job, job: Job, changes: JobChanges) -
     before = old.started.time_limit if old.active else asked
     if changes.end_time:
         if not job.active:
-            raise FailedPrecondition(f"job {job.id} has no end yet", Cause.JOB_PENDING)
+            raise FailedPrecondition(f"job {job.id} has no end yet", Cause.JOB_NOT_RUNNING)
         limit = job.time_used(tx.now) + changes.end_time - tx.now
     elif changes.time_limit_change:
         limit = before + changes.time_limit_change if before != UNLIMITED else 0
@@ -126,9 +126,11 @@ def _with_priority(tx: Transaction, old: Job, job: Job, explicit: bool) -> Job:
     if explicit and not spec.priority:
         job = replace(job, spec=replace(spec, priority=old.spec.priority))
         return job_actions.hold(tx, job, as_user=False)
+    if explicit and job.hold:
+        raise FailedPrecondition(f"job {job.id} is held: release it first", Cause.JOB_HELD)
     if not explicit and spec.priority:
         priority = max(1, min(spec.priority + old.spec.nice - spec.nice, MAX_PRIORITY))
         job = replace(job, spec=replace(spec, priority=priority))
     if job.unheld_priority > old.unheld_priority or spec.nice < old.spec.nice:
         tx.require_administrator("raise a job's priority", Cause.ACCESS_DENIED)
-    return job_actions.release(tx, job) if explicit else job
+    return job

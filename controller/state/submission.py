@@ -46,7 +46,7 @@ def submit(tx: Transaction, spec: JobSpec, script: str = "", payload: str = "") 
     if state.job_count + job.size > state.settings.max_job_count:
         detail = f"the queue would hold more than MaxJobCount={state.settings.max_job_count} jobs"
         raise ResourceExhausted(detail, Cause.QUEUE_FULL)
-    admission.check_can_run(state, job)
+    admission.check_can_run(state, job, tx.now)
     dependency = Dependencies(state, tx.now).admitted(spec.dependency, job, job_id - 1)
     tx.put_job(replace(job, dependency=dependency))
     return Receipt(job_id, hint=_hint(tx, job))

@@ -2,6 +2,7 @@
 
 import pytest
 
+from rowel.model.errors import InvalidArgument
 from rowel.model.job_control import Verb
 from rowel.model.limits import UNLIMITED
 
@@ -157,3 +158,13 @@ class TestAJobLongerThanItsWindow:
         core.reserve("lab", nodes="n1", start=120)
         jobs = [core.submit(reservation="lab", minutes=minutes) for minutes in (60, 61)]
         assert [core.expected_start(job) for job in jobs] == [120, None]
+
+
+def test_a_job_too_large_for_its_reservation_is_refused_only_once_that_is_open():
+    core = Core()
+    core.reserve("lab", nodes="n1", start=10)
+    early = core.submit(reservation="lab", nodes=2)
+    core.wait(10)
+    assert core.status(early) == "PD Reservation"
+    with pytest.raises(InvalidArgument, match="no set of nodes in reservation lab"):
+        core.submit(reservation="lab", nodes=2)

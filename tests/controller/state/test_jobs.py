@@ -78,8 +78,13 @@ class TestHolds:
         job = core.submit(begin=5)
         core.act(Verb.HOLD, job, ROOT)
         core.act(Verb.USER_HOLD, job, ALICE)
-        assert core.update_job(job, ALICE, priority=1) == "ACCESS_DENIED"
+        assert core.update_job(job, ALICE, priority=1) == "JOB_HELD"
         assert core.status(job) == "PD JobHeldAdmin"
+
+    def test_a_new_priority_lifts_no_hold(self, core):
+        job = core.submit(hold=True)
+        assert core.update_job(job, ROOT, priority=100) == "JOB_HELD"
+        assert core.status(job) == "PD JobHeldUser"
 
     def test_a_released_job_has_its_old_place(self, core):
         running, held, later = core.submit(cpus=4), core.submit(cpus=4, hold=True), core.submit()
