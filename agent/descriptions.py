@@ -12,6 +12,8 @@ from rowel.model.job_environment import applied
 from rowel.model.step import BATCH_STEP
 
 SCRIPT_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+_OUTPUT_FILE = "output"
+_OUTPUT_TAIL_BYTES = 500
 _RUN_EACH = 'for program; do "$program" || exit; done'
 
 
@@ -46,10 +48,14 @@ def of_step(
     }
 
 
-def of_script(pattern: str, context: str, assignment: Assignment, node: str) -> dict[str, Any]:
+def of_script(
+    pattern: str, context: str, assignment: Assignment, node: str, folder: Path
+) -> dict[str, Any]:
     """Prolog or Epilog, which runs as the agent's own user. A pattern may match several."""
     programs = sorted(glob.glob(pattern), reverse=True) if "*" in pattern else [pattern]
-    task = Task(variables=(*assignment.variables, f"SLURM_SCRIPT_CONTEXT={context}_slurmd"))
+    (folder / _OUTPUT_FILE).touch(0o600)
+    variables = (*assignment.variables, f"SLURM_SCRIPT_CONTEXT={context}_slurmd")
+    task = Task(variables=variables, stdout=str(folder / _OUTPUT_FILE))
     return {
         "user": None,
         "title": "",
@@ -63,6 +69,16 @@ def of_script(pattern: str, context: str, assignment: Assignment, node: str) -> 
         "relay": "",
         "tasks": [_task(task, {"PATH": SCRIPT_PATH})],
     }
+
+
+def script_output(folder: Path) -> str:
+    """The end of what a Prolog or Epilog has printed."""
+    try:
+        with (folder / _OUTPUT_FILE).open("rb") as file:
+            file.seek(max(file.seek(0, os.SEEK_END) - _OUTPUT_TAIL_BYTES, 0))
+            return file.read().decode(errors="replace").strip()
+    except OSError:
+        return ""
 
 
 def _task(task: Task, inherited: dict[str, str]) -> dict[str, Any]:

@@ -25,6 +25,8 @@ _COMMAND = [
     "import sys; sys.path.append(sys.argv[1]); from rowel.agent.shepherd.main import main; main()",
     str(Path(rowel.__file__).parent.parent),
 ]
+_SESSION_FILE = "session"
+_JOB_VARIABLE = "SLURM_JOB_ID"
 
 
 class Instructions(Record, frozen=True, omit_defaults=False):
@@ -39,10 +41,15 @@ class Instructions(Record, frozen=True, omit_defaults=False):
 class Outcome(Record, frozen=True):
     code: int = 0
     signal: int = 0
+    time: int = 0
     timed_out: bool = False
     failure: str = ""
     # The shepherd has gone and left no word.
     lost: bool = False
+
+    @property
+    def succeeded(self) -> bool:
+        return not (self.code or self.signal or self.timed_out or self.failure)
 
 
 class Handle:
@@ -75,6 +82,9 @@ class Handle:
                 pass_fds=[listener.fileno()],
                 start_new_session=True,
             )
+        job_id = description["tasks"][0]["environment"].get(_JOB_VARIABLE, "")
+        with suppress(OSError):  # the job must not fail for want of this
+            (self.folder / _SESSION_FILE).write_text(f"{process.pid} {job_id}")
         self._told = instructions
         threading.Thread(
             target=self._raise, args=(process, json.dumps(description)), daemon=True
@@ -85,7 +95,7 @@ class Handle:
             with socket_address(str(self.folder), SOCKET_FILE) as path:
                 self._socket.connect(path)
         except OSError:
-            self._finish()
+            self._finish_adopted()
         else:
             threading.Thread(target=self._await_hang_up, daemon=True).start()
 
@@ -102,13 +112,22 @@ class Handle:
         # Until it is reaped, its pid cannot be given to anyone else.
         os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)
         if not (self.folder / OUTCOME_FILE).exists():
-            _kill_session(process.pid)
+            _kill(_session(process.pid))
         process.wait()
         self._finish()
 
     def _await_hang_up(self) -> None:
         with suppress(OSError):
             self._socket.recv(1)
+        self._finish_adopted()
+
+    def _finish_adopted(self) -> None:
+        """Its pid may be someone else's by now, so the session must show that it is the job's."""
+        with suppress(OSError, ValueError):
+            leader, job_id = (self.folder / _SESSION_FILE).read_text().split()
+            members = [] if (self.folder / OUTCOME_FILE).exists() else _session(int(leader))
+            if any(_job_of(process) == job_id for process in members):
+                _kill(members)
         self._finish()
 
     def _finish(self) -> None:
@@ -123,9 +142,24 @@ class Handle:
         self._socket.close()
 
 
-def _kill_session(leader: int) -> None:
-    """End what a killed shepherd has left behind, so that a requeued job does not run twice."""
+def _session(leader: int) -> list[psutil.Process]:
+    members = []
     for process in psutil.process_iter():
-        with suppress(OSError, psutil.Error):
+        with suppress(OSError):
             if process.pid != leader and os.getsid(process.pid) == leader:
-                process.kill()
+                members.append(process)
+    return members
+
+
+def _job_of(process: psutil.Process) -> str | None:
+    try:
+        return process.environ().get(_JOB_VARIABLE)
+    except psutil.Error:
+        return None
+
+
+def _kill(left_behind: list[psutil.Process]) -> None:
+    """End what a killed shepherd has left, so that a requeued job does not run twice."""
+    for process in left_behind:
+        with suppress(psutil.Error):
+            process.kill()

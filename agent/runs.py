@@ -41,6 +41,7 @@ class LocalRun:
     def __init__(self, folder: Path, node: str, wake: Callable[[], None]) -> None:
         self._folder, self._node, self._wake = folder, node, wake
         self._handles: dict[str, Handle] = {}
+        self._logged: set[str] = set()
         for found in folder.iterdir() if folder.exists() else ():
             self._handles[found.name] = Handle(found, wake)
             self._handles[found.name].adopt()
@@ -54,7 +55,7 @@ class LocalRun:
         # The spool may not have survived a reboot, and a job must not start over unnoticed.
         rebooted = not self._handles and assignment.start < boot_time
         prolog = self._script(_PROLOG, orders.prolog if live else "", assignment, orders)
-        if prolog and prolog != Outcome():
+        if prolog and not prolog.succeeded:
             yield report(Event.PROLOG_FAILED)
 
         for step in assignment.steps:
@@ -64,7 +65,7 @@ class LocalRun:
                 handle.tell(told)
             elif told.ending is not None or (rebooted and step.id == BATCH_STEP):
                 yield report(Event.STEP_LOST if told.ending is None else Event.STEP_ENDED, step.id)
-            elif prolog == Outcome() and (launch := fetch(assignment, step.id)):
+            elif prolog and prolog.succeeded and (launch := fetch(assignment, step.id)):
                 describe = partial(descriptions.of_step, launch, assignment, step.id, self._node)
                 handle = self._start(step.id, describe, told)
             if handle and (outcome := handle.outcome):
@@ -73,12 +74,13 @@ class LocalRun:
                     step.id,
                     ExitStatus(outcome.code, outcome.signal),
                     outcome.failure,
+                    outcome.time,
                 )
         self._tidy({_PROLOG, _EPILOG, *(step.id for step in assignment.steps)}, orders)
 
         if not live and all(h.outcome for name, h in self._handles.items() if name != _EPILOG):
             epilog = self._script(_EPILOG, orders.epilog, assignment, orders)
-            if epilog and epilog != Outcome():
+            if epilog and not epilog.succeeded:
                 yield report(Event.EPILOG_FAILED)
             if epilog:
                 yield report(Event.RELEASED)
@@ -105,9 +107,17 @@ class LocalRun:
         # A Prolog that is configured once a job is under way is not that job's.
         if name not in self._handles and program and not (name == _PROLOG and self._handles):
             deadline = int(time.time()) + orders.prolog_timeout + 1 if orders.prolog_timeout else 0
-            description = descriptions.of_script(program, name, assignment, self._node)
-            self._start(name, lambda _: description, Instructions(0, deadline))
-        return self._handles[name].outcome if name in self._handles else Outcome()
+            describe = partial(descriptions.of_script, program, name, assignment, self._node)
+            self._start(name, describe, Instructions(0, deadline))
+        outcome = self._handles[name].outcome if name in self._handles else Outcome()
+        if outcome and not outcome.succeeded and name not in self._logged:
+            self._logged.add(name)
+            logger.error(
+                "%s: the %s of job %d %s, and its output ends: %r",
+                *(self._node, name, assignment.job_id, _manner(outcome)),
+                descriptions.script_output(self._folder / name),
+            )
+        return outcome
 
     def _start(
         self, name: str, describe: Callable[[Path], dict[str, Any]], told: Instructions
@@ -133,6 +143,12 @@ def _instructions(assignment: Assignment, step: AssignedStep, orders: NodeOrders
         _NOTICES[ending] if ending else None,
         tuple((s.serial, s.number, s.shell_only) for s in assignment.signals if step.id in s.steps),
     )
+
+
+def _manner(outcome: Outcome) -> str:
+    if outcome.timed_out:
+        return "ran past PrologEpilogTimeout"
+    return f"got signal {outcome.signal}" if outcome.signal else f"exited with {outcome.code}"
 
 
 def _event(step: str, outcome: Outcome) -> Event:

@@ -86,3 +86,4 @@ class Report(Record, frozen=True):
     step: str = ""
     exit: ExitStatus = ExitStatus()
     failure: str = ""  # why the step could not start
+    time: int = 0  # when it ended, which may be long before the controller hears of it

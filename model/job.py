@@ -121,6 +121,7 @@ class Run(Record, frozen=True):
     ending: Ending | None = None
     # The nodes that still hold processes of a run that has ended.
     completing: tuple[str, ...] = ()
+    cleared_at: int = 0  # when the last of them let go
 
     @property
     def nodes(self) -> tuple[str, ...]:

@@ -213,6 +213,7 @@ class Shepherd:
         return {
             "code": max(worst, 0),
             "signal": max(-worst, 0),
+            "time": int(time.time()),
             "timed_out": self._timed_out,
             "failure": failure,
         }

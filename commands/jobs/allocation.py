@@ -11,7 +11,7 @@ from rowel.commands.jobs import following
 from rowel.commands.options import Arguments, option
 from rowel.commands.refusals import Exit, refusing
 from rowel.model.cluster_info import JobStatus
-from rowel.model.errors import Cause, FailedPrecondition, RowelError
+from rowel.model.errors import Cause, FailedPrecondition, RowelError, Unavailable
 from rowel.model.job_control import JobAction, JobFilter, Verb
 from rowel.model.job_ids import JobId
 from rowel.model.job_spec import JobSpec
@@ -69,8 +69,14 @@ class Allocation:
         self.invocation.client.control_jobs(JobFilter((JobId(self.job_id, step=step),)), action)
 
     def relinquish(self, status: ExitStatus) -> None:
-        with suppress(FailedPrecondition):  # it has been cancelled, or has run out of time
-            self.invocation.client.relinquish(self.job_id, status)
+        try:
+            with suppress(FailedPrecondition):  # it has been cancelled, or has run out of time
+                self.invocation.client.relinquish(self.job_id, status)
+        except Unavailable as error:  # the work is done, and the controller will end the job
+            self.invocation.complain(
+                f"{self.invocation.program}: error: Unable to release job {self.job_id}:"
+                f" {error.slurm_text}"
+            )
 
     def _follow(self) -> None:
         try:

@@ -12,12 +12,10 @@ from functools import partial
 
 from rowel.controller.service.subscriptions import Subscriptions
 from rowel.controller.service.writer import Writer
-from rowel.controller.state import agent_reports, job_actions
+from rowel.controller.state import agent_reports, steps
 from rowel.controller.state.entry import Entry
 from rowel.controller.state.transaction import Operation
 from rowel.model.errors import RowelError
-from rowel.model.job_control import JobAction, JobFilter, Verb
-from rowel.model.job_ids import JobId
 from rowel.model.node import Readings
 
 logger = logging.getLogger(__name__)
@@ -89,15 +87,11 @@ class Presence:
         alone = (each for each in self._attended if each not in self.job_streams)
         self._unattended = {each: self._unattended.get(each, now) for each in alone}
         ids = [
-            JobId(each)
-            for each, since in self._unattended.items()
-            if now - since > _UNATTENDED_SECONDS
+            each for each, since in self._unattended.items() if now - since > _UNATTENDED_SECONDS
         ]
         if ids:
-            rule = partial(
-                job_actions.act, wanted=JobFilter(tuple(ids)), action=JobAction(Verb.CANCEL)
-            )
-            await self._writer.execute(Operation("cancel unattended jobs", rule))
+            rule = partial(steps.abandon, job_ids=ids)
+            await self._writer.execute(Operation("end unattended jobs", rule))
 
     def _note(self, entry: Entry) -> None:
         if entry.config or entry.partitions:

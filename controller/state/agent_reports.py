@@ -57,8 +57,7 @@ def _take_note(tx: Transaction, node: str, job: Job, report: Report) -> None:
             nodes.fail_job(tx, job)
         case Event.STEP_ENDED | Event.STEP_TIMED_OUT | Event.STEP_LOST:
             if step := steps.find(job, report.step):
-                timed_out = report.event is Event.STEP_TIMED_OUT
-                steps.ended_on(tx, job, step, node, report.exit, timed_out=timed_out)
+                steps.ended_on(tx, job, step, node, report)
         case Event.LAUNCH_FAILED if job.active:
             job = replace(job, exit=report.exit)
             lifecycle.finish(tx, job, JobState.FAILED, Ending.FINISHED, Reason.LAUNCH_FAILURE)

@@ -102,7 +102,9 @@ def _chores(cluster: Cluster, job: Job, judge: Dependencies) -> Iterator[tuple[i
         if spec.warning and not run.warned and job.state is JobState.RUNNING:
             yield run.limit_end - spec.warning.seconds, _warn
     elif settings.min_job_age and not job.completing and not judge.still_needs(job):
-        yield job.end_time + settings.min_job_age, lambda tx, job, _: tx.remove(job)
+        # A job that ended during an outage is shown for its full time too.
+        shown_since = max(job.end_time, job.run.cleared_at if job.run else 0)
+        yield shown_since + settings.min_job_age, lambda tx, job, _: tx.remove(job)
 
 
 def _too_late(cluster: Cluster, job: Job) -> int:

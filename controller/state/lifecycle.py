@@ -108,7 +108,7 @@ def release_node(tx: Transaction, job: Job, node: str) -> None:
     """The run has no process left on the node."""
     left = tuple(name for name in job.started.completing if name != node)
     job = with_run(job, completing=left)
-    tx.put_job(job if left else with_run(job, steps=(), signals=()))
+    tx.put_job(job if left else with_run(job, steps=(), signals=(), cleared_at=tx.now))
     tx.put_node(replace(tx.state.nodes[node], last_busy=tx.now))
 
 

@@ -7,6 +7,7 @@ from msgspec.structs import asdict
 from rowel.controller.state import lifecycle
 from rowel.controller.state.transaction import Transaction
 from rowel.model import hostlist
+from rowel.model.assignment import Event, Report
 from rowel.model.errors import (
     Cause,
     FailedPrecondition,
@@ -74,25 +75,43 @@ def relinquish(tx: Transaction, job_id: int, status: ExitStatus) -> None:
     lifecycle.finish_with_status(tx, job, status)
 
 
-def ended_on(
-    tx: Transaction, job: Job, step: Step, node: str, status: ExitStatus, *, timed_out: bool
-) -> None:
+def abandon(tx: Transaction, job_ids: list[int]) -> None:
+    """Their srun or salloc has gone without a word, perhaps while no controller answered."""
+    for job in filter(None, map(tx.state.jobs.get, job_ids)):
+        ran = job.active and job.started.step_count and not job.started.steps
+        if ran and not job.worst_step_exit.signal:
+            lifecycle.finish_with_status(tx, job, job.worst_step_exit)
+        elif not job.finished:
+            lifecycle.finish(tx, job, JobState.CANCELLED, Ending.CANCELLED)
+
+
+def ended_on(tx: Transaction, job: Job, step: Step, node: str, report: Report) -> None:
     if node in step.finished_nodes:
         return
+    status = report.exit
     step = replace(step, finished_nodes=(*step.finished_nodes, node), exit=step.exit.worse(status))
     steps = (step if each.id == step.id else each for each in job.started.steps)
     job = lifecycle.with_run(
         job, steps=tuple(s for s in steps if len(s.finished_nodes) < len(s.shares))
     )
+    # After an outage, the controller meets a job's limit before it hears how the job had ended.
+    overtaken = job.state is JobState.TIMEOUT and 0 < report.time < job.end_time
     if step.id != BATCH_STEP:
         tx.put_job(replace(job, worst_step_exit=job.worst_step_exit.worse(status)))
-    elif not job.active:
+    elif job.active or overtaken:
+        _script_ended(tx, replace(job, exit=status), report)
+    else:
         tx.put_job(job if job.pending else replace(job, exit=status))
-    elif timed_out:
-        job = replace(job, exit=status)
+
+
+def _script_ended(tx: Transaction, job: Job, report: Report) -> None:
+    if report.event is Event.STEP_TIMED_OUT:
         lifecycle.finish(tx, job, JobState.TIMEOUT, Ending.TIME_LIMIT, Reason.TIME_LIMIT)
     else:
-        lifecycle.finish_with_status(tx, job, status)
+        lifecycle.finish_with_status(tx, job, report.exit)
+    job, run = tx.state.jobs[job.id], job.started
+    if job.finished and max(run.start, run.suspended_at) <= report.time < job.end_time:
+        tx.put_job(replace(job, end_time=report.time))
 
 
 def _eligible_shares(job: Job, spec: StepSpec) -> list[Share]:

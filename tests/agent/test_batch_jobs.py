@@ -127,6 +127,18 @@ def test_a_job_whose_shepherd_is_killed_never_runs_twice_at_once(shared):
     shared.out(f"scancel {job}")
 
 
+@pytest.mark.parametrize("agent_is_there", [True, False])
+def test_nor_does_one_whose_shepherd_an_earlier_agent_started(cluster, agent_is_there):
+    cluster.submit("--wrap 'echo $$ > run${SLURM_RESTART_COUNT:-0}; exec sleep 600'")
+    first = pid_in(cluster, "run0")
+    cluster.shell("rowel down && rowel up" if agent_is_there else "rowel down")
+    first.parent().kill()
+    if not agent_is_there:
+        cluster.up()
+    pid_in(cluster, "run1")
+    eventually(lambda: is_gone(first), True)
+
+
 @pytest.mark.parametrize("daemon", ["agent-n1", "controller"])
 def test_a_job_outlives_a_daemon_and_still_takes_signals(cluster, daemon):
     job = cluster.submit(
@@ -180,7 +192,7 @@ def test_prolog_and_epilog_run_around_the_job_and_a_failure_drains_the_node():
         cluster,
         "hook",
         f"echo $SLURM_SCRIPT_CONTEXT $SLURM_JOB_ID >> {cluster.work}/order\n"
-        '[ "$SLURM_JOB_NAME" != "$SLURM_SCRIPT_CONTEXT" ]',
+        'echo hi >&2; [ "$SLURM_JOB_NAME" != "$SLURM_SCRIPT_CONTEXT" ]',
     )
     with cluster:
         cluster.submit("-W --wrap 'echo job >> order'")
@@ -193,6 +205,10 @@ def test_prolog_and_epilog_run_around_the_job_and_a_failure_drains_the_node():
             == "n1 drain Epilog error\nn2 drain Prolog error"
         )
         assert not (cluster.work / "ran").exists()
+        log = (cluster.folder / "state/log/agents.log").read_text()
+        assert (
+            log.count(f"n2: the prolog of job {held} exited with 1, and its output ends: 'hi'") == 1
+        )
 
 
 def test_a_health_check_can_drain_its_node():

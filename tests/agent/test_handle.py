@@ -23,7 +23,9 @@ def test_its_outcome_is_there_by_the_time_that_it_hangs_up(tmp_path):
     for attempt in range(20):
         folder = tmp_path / str(attempt)
         folder.mkdir()
-        description = descriptions.of_script(str(program), "prolog", Assignment(1, 1, 0), "n1")
+        description = descriptions.of_script(
+            str(program), "prolog", Assignment(1, 1, 0), "n1", folder
+        )
         Handle(folder, lambda: None).start(description, Instructions(kill_wait=1))
         handle, ended = adopted(folder)
         handle.tell(Instructions(kill_wait=1, ending=""))

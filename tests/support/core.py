@@ -264,10 +264,10 @@ class Core:
         self.silent.add(node)
         self.do(partial(agent_reports.lose, name=node))
 
-    def report(self, job, event, code=0, run=None):
+    def report(self, job, event, code=0, run=None, time=0):
         record = self.job(job)
         serial = run or record.started.serial
-        reports = (Report(record.id, serial, event, BATCH_STEP, ExitStatus(code)),)
+        reports = (Report(record.id, serial, event, BATCH_STEP, ExitStatus(code), time=time),)
         self.do(partial(agent_reports.take_note, node=record.started.nodes[0], reports=reports))
 
     def finish(self, job, code=0):

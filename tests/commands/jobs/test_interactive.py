@@ -55,3 +55,9 @@ def test_srun_outlives_the_controller(cluster):
         cluster.crash("controller")
         assert srun.communicate(b"after\n")[0] == b"after\n"
     assert srun.returncode == 0
+
+
+def test_srun_gives_its_tasks_status_even_if_the_controller_has_gone(cluster):
+    result = cluster.shell("srun sh -c 'rowel down > /dev/null'")
+    assert (result.status, "Unable to release job 1" in result.err) == (0, True)
+    cluster.up()

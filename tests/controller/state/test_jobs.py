@@ -1,13 +1,16 @@
 """A job's ends, and what its owner and administrators may do to it."""
 
 import signal
+from functools import partial
 
 import pytest
 
-from rowel.model.assignment import Event
+from rowel.controller.state import agent_reports, steps
+from rowel.model.assignment import Event, Report
 from rowel.model.errors import PermissionDenied
 from rowel.model.job_control import Verb
 from rowel.model.job_spec import EndWarning
+from rowel.model.step import ExitStatus, StepSpec
 
 from support.core import ALICE, BOB, ONE_NODE, ROOT, Core, at
 
@@ -15,6 +18,51 @@ from support.core import ALICE, BOB, ONE_NODE, ROOT, Core, at
 @pytest.fixture
 def core():
     return Core(cluster=ONE_NODE)
+
+
+class TestAfterAnOutage:
+    """The controller comes back after a job's limit, and hears from its node only then."""
+
+    @pytest.fixture
+    def jobs(self, core):
+        job = core.submit(minutes=10)
+        follower = core.submit(dependency=f"afterok:{job}")
+        core.stuck.add("n1")
+        core.now = at(60)
+        core.settle()
+        core.stuck.clear()
+        return job, follower
+
+    def test_a_job_that_had_succeeded_has_succeeded_and_is_still_shown(self, core, jobs):
+        core.report(jobs[0], Event.STEP_ENDED, time=at(4))
+        assert (core.states(*jobs), core.job(jobs[0]).end_time) == ("CD R", at(4))
+
+    def test_one_that_its_node_had_stopped_has_timed_out(self, core, jobs):
+        core.report(jobs[0], Event.STEP_TIMED_OUT, time=at(10))
+        assert (core.states(*jobs), core.job(jobs[0]).end_time) == ("TO PD", at(10))
+
+    def test_so_has_one_that_exits_well_when_it_is_told_to_end(self, core, jobs):
+        core.report(jobs[0], Event.STEP_ENDED, time=at(60))
+        assert core.states(*jobs) == "TO PD"
+
+
+class TestAnAllocationThatIsAbandoned:
+    def abandon(self, core, status):
+        job = core.submit(batch=False)
+        if status:
+            core.do(partial(steps.create, job_id=job, spec=StepSpec(), payload=""), ALICE)
+            reports = (Report(job, 1, Event.STEP_ENDED, "0", status),)
+            core.do(partial(agent_reports.take_note, node="n1", reports=reports))
+        core.do(partial(steps.abandon, job_ids=[job]))
+        return core.status(job)
+
+    def test_ends_as_its_steps_did(self, core):
+        assert self.abandon(core, ExitStatus()) == "COMPLETED"
+        assert self.abandon(core, ExitStatus(3)) == "FAILED"
+
+    def test_is_cancelled_if_it_ran_none_or_they_were_killed(self, core):
+        assert self.abandon(core, None) == "CANCELLED"
+        assert self.abandon(core, ExitStatus(0, signal.SIGTERM)) == "CANCELLED"
 
 
 class TestEnds:
