@@ -56,6 +56,8 @@ def run(invocation: Invocation, arguments: Arguments) -> int:
     action, wanted = _action(arguments), _filter(invocation, arguments)
     if wanted == JobFilter():
         raise Exit("scancel: error: No job identification provided")
+    if not (wanted.ids or wanted.states):
+        wanted = replace(wanted, states=UNFINISHED_STATES)
     chosen_cluster(invocation, arguments)
     with refusing("slurm_load_jobs error: {}"):
         if "interactive" in arguments:

@@ -42,7 +42,10 @@ def _adopt(tx: Transaction, config: Config, baseline: Config) -> None:
     known_states = set(state.config.initial_states)
 
     for name in sorted(gone_partitions & state.partitions.keys()):
-        partitions.delete(tx, name)
+        try:
+            partitions.delete(tx, name)
+        except FailedPrecondition as error:
+            raise _still_in_use(error.detail) from None
     _remove_nodes(tx, gone_nodes)
     specs = {spec.name: spec for spec in baseline.nodes}
     for spec in config.nodes:
@@ -70,13 +73,17 @@ def _merged(before: Definition | None, now: Definition, current: Definition) -> 
     return replace(current, **edits)
 
 
+def _still_in_use(fact: str) -> FailedPrecondition:
+    return FailedPrecondition(
+        f"{fact}, but has left slurm.conf; put it back until its jobs have ended or are cancelled"
+    )
+
+
 def _remove_nodes(tx: Transaction, names: set[str]) -> None:
     state = tx.state
     for name in sorted(names):
         if jobs := state.jobs_on(name):
-            raise FailedPrecondition(
-                f"node {name} has left slurm.conf, but job {jobs[0].id} is on it"
-            )
+            raise _still_in_use(f"node {name} has job {jobs[0].id}")
         tx.remove(state.nodes[name])
 
     def remaining(members: tuple[str, ...]) -> tuple[str, ...]:

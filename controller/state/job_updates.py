@@ -37,6 +37,8 @@ def _update(tx: Transaction, old: Job, changes: JobChanges) -> None:
         raise FailedPrecondition(detail, Cause.JOB_NOT_PENDING)
     if "admin_comment" in fields:
         tx.require_administrator("set AdminComment", Cause.ACCESS_DENIED)
+    if "deadline" in fields and 0 < changes.spec.deadline < tx.now:
+        raise InvalidArgument("the deadline is in the past", Cause.INVALID_TIME)
 
     job = _with_fields(old, changes)
     if fields & {"reservation", "account"}:

@@ -10,7 +10,7 @@ from rowel.model.conf.setting_keys import (
     parse_preempt_mode,
     preempt_options,
 )
-from rowel.model.durations import parse_duration, parse_time_limit
+from rowel.model.durations import parse_duration
 from rowel.model.errors import InvalidArgument
 from rowel.model.partition import PartitionState
 from rowel.model.values import (
@@ -55,6 +55,12 @@ def _restriction(text: str) -> list[str]:
     return [text] if _everyone_or_list(text) else []
 
 
+def _max_time(text: str) -> int:
+    if not (limit := parse_duration(text)):
+        raise InvalidArgument(f"{text!r} lets no job run: say UNLIMITED, or State=DOWN")
+    return limit
+
+
 def _unless_none(text: str) -> str:
     return "" if text.upper() == "NONE" else text
 
@@ -77,7 +83,7 @@ KEYS = by_name(
     Key("MaxCPUsPerNode", "max_cpus_per_node", parse_limit),
     *memory_keys("MaxMem", "max_memory"),
     Key("MaxNodes", "max_nodes", parse_limit),
-    Key("MaxTime", "max_time", parse_time_limit),
+    Key("MaxTime", "max_time", _max_time),
     Key("MinNodes", "min_nodes", parse_count),
     Key("Nodes", "nodes"),
     Key("OverSubscribe", "oversubscribe", _oversubscribe, unused=_sharing),

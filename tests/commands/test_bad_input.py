@@ -59,6 +59,8 @@ def everything(cluster):
             1,
             "Invalid partition name specified",
         ),
+        ("scontrol update JobId=1 Deadline=2020-01-01", 1, "Invalid time specified"),
+        ("scontrol update PartitionName=batch MaxTime=0", 1, "MaxTime"),
         ("scontrol update PartitionName=batch Max=5", 1, "not supported: Max=5"),
         ("scontrol hold JobName=nobody", 1, "Invalid job id specified"),
         ("scontrol top 1", 1, "top is not supported"),
