@@ -7,7 +7,9 @@ import subprocess
 import sys
 import tempfile
 import time
+import timeit
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -27,7 +29,7 @@ from rowel.model.node import NodeSpec
 from rowel.model.partition import Partition
 
 BIN = Path(sys.executable).parent
-NODES = 6
+NODES = int(sys.argv[1]) if sys.argv[1:] else 6
 IDLE_SECONDS = 30
 STARTS = 50
 NOW = 2_000_000_000
@@ -53,6 +55,7 @@ def live_figures() -> Iterator[tuple[str, str]]:
                 f"{statistics.median(delays):.0f} ms",
             )
             yield f"the same, worst of {STARTS}", f"{delays[-1]:.0f} ms"
+            yield "squeue from start to exit, median", f"{command_time(environment):.0f} ms"
         finally:
             subprocess.run(
                 [BIN / "rowel", "down", "--cancel-jobs"],
@@ -63,7 +66,8 @@ def live_figures() -> Iterator[tuple[str, str]]:
 
 
 def idle_share(folder: str) -> float:
-    controller = next(p for p in psutil.process_iter() if f"{folder}/rowel" in p.cmdline())
+    processes = psutil.process_iter(["cmdline"], ad_value=())
+    controller = next(p for p in processes if f"{folder}/rowel" in p.info["cmdline"])
     supervisor = controller.parent()
     assert supervisor
     daemons = [supervisor, *supervisor.children()]
@@ -86,6 +90,13 @@ def start_delays(folder: str) -> Iterator[float]:
         for _ in client.watch_job(job_id):
             continue
         yield 1000 * (float(Path(folder, "started").read_text()) - submitted)
+
+
+def command_time(environment: dict[str, str]) -> float:
+    squeue = partial(
+        subprocess.run, [BIN / "squeue"], env=environment, check=True, capture_output=True
+    )
+    return 1000 * statistics.median(timeit.repeat(squeue, number=1, repeat=20))
 
 
 def pass_figures(nodes: int, jobs: int) -> Iterator[tuple[str, str]]:
