@@ -104,8 +104,5 @@ def uid_of(user: str) -> int | None:
     try:
         return pwd.getpwnam(user).pw_uid
     except (KeyError, ValueError):
-        return (
-            int(user)
-            if user.isascii() and user.isdigit() and len(user) < 11 and int(user) < 1 << 32
-            else None
-        )
+        is_number = user.isascii() and user.isdigit() and len(user) < 11
+        return int(user) if is_number and int(user) < 1 << 32 else None

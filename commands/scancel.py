@@ -85,14 +85,8 @@ def _action(arguments: Arguments) -> JobAction:
         return JobAction(Verb.CANCEL)
     with refusing(f"Unknown job signal: {arguments['signal']}"):
         number = parse_signal(arguments["signal"])
-    reach = (
-        Reach.ALL
-        if "full" in arguments
-        else Reach.BATCH_SHELL
-        if "batch" in arguments
-        else Reach.STEPS
-    )
-    return JobAction(Verb.SIGNAL, number, reach)
+    reach = Reach.BATCH_SHELL if "batch" in arguments else Reach.STEPS
+    return JobAction(Verb.SIGNAL, number, Reach.ALL if "full" in arguments else reach)
 
 
 def _filter(invocation: Invocation, arguments: Arguments) -> JobFilter:

@@ -193,16 +193,13 @@ def _state_test(text: str) -> _Test:
     alternatives = [
         [_one_state(word) for word in re.split("[&+]", item) if word] for item in split_list(text)
     ]
-    return lambda node: any(all(test(node) for test in tests) for tests in alternatives)
+    return lambda node: any(all(test(node) for test in tests) for tests in alternatives if tests)
 
 
 def _one_state(word: str) -> _Test:
     name = word.removeprefix("~").lower()
-    found = (
-        [name]
-        if name in STATE_FILTERS
-        else [each for each in STATE_FILTERS if each.startswith(name)]
-    )
+    completions = [each for each in STATE_FILTERS if each.startswith(name)]
+    found = [name] if name in completions else completions
     if not name or not found:
         raise Exit(
             f'sinfo: error: Bad state string: "{word}"',

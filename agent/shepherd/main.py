@@ -174,12 +174,10 @@ class Shepherd:
                     handle()
 
     def _sleep(self) -> float:
+        if self._childless and self._killing():
+            return _LONGEST_SLEEP
         if self._kill_time is not None:
-            return (
-                _LONGEST_SLEEP
-                if self._childless and self._killing()
-                else max(self._kill_time - time.monotonic(), _KILL_INTERVAL)
-            )
+            return max(self._kill_time - time.monotonic(), _KILL_INTERVAL)
         deadline = self._instructions["deadline"]
         return min(max(deadline - time.time(), 0), _LONGEST_SLEEP) if deadline else _LONGEST_SLEEP
 

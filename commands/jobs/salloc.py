@@ -27,15 +27,9 @@ OPTIONS = [
 def run(invocation: Invocation, arguments: Arguments) -> int:
     command = arguments.operands or [invocation.environment.get("SHELL", "/bin/sh")]
     kept = "no-shell" in arguments
-    name = (
-        "no-shell"
-        if kept
-        else posixpath.basename(command[0])
-        if arguments.operands
-        else "interactive"
-    )
+    name = posixpath.basename(command[0]) if arguments.operands else "interactive"
     spec = replace(
-        request.Reader(invocation, arguments).spec(name),
+        request.Reader(invocation, arguments).spec("no-shell" if kept else name),
         attended=not kept,
         command="" if kept else command[0],
     )

@@ -172,11 +172,8 @@ def _greet(invocation: Invocation, config: Config, conf: Path | None) -> None:
     settings, local = config.settings, [spec.name for spec in local_nodes(config)]
 
     def silent() -> list[str]:
-        return (
-            [n.name for n in invocation.client.nodes(local) if "NOT_RESPONDING" in n.flags]
-            if local
-            else []
-        )
+        nodes = invocation.client.nodes(local) if local else []
+        return [node.name for node in nodes if "NOT_RESPONDING" in node.flags]
 
     with suppress(Unavailable):  # it has been stopped again already
         if not _wait(invocation, _START_SECONDS, lambda: not silent()):

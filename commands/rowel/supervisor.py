@@ -29,6 +29,7 @@ logger = logging.getLogger(__name__)
 CONTROL_SOCKET = "supervisor.sock"
 # Each node has an agent of its own up to this many, and beyond that they share them.
 MAX_AGENTS = 8
+_COMMAND = (sys.executable, "-P", "-m", "rowel.commands.rowel.daemons")
 _STOP_SECONDS = 10.0
 _LONGEST_PAUSE = 5.0
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
@@ -180,36 +181,26 @@ class Supervisor:
                     complaint and f": {complaint}",
                 )
                 daemon.restarts += 1
-                pause = (
-                    min(2 * pause + 0.05, _LONGEST_PAUSE)
-                    if time.monotonic() - began < _LONGEST_PAUSE
-                    else 0
-                )
+                short_lived = time.monotonic() - began < _LONGEST_PAUSE
+                pause = min(2 * pause + 0.05, _LONGEST_PAUSE) if short_lived else 0
                 await asyncio.sleep(pause)
         finally:
             await self._end(daemon)
 
     async def _run_once(self, daemon: _Daemon) -> str:
         """Returns why the daemon cannot run, if that is known."""
-        is_controller = daemon.words[0] == "controller"
-        start = ["again" if self._answering.is_set() else "first"] if is_controller else []
-        complaint = (
-            f"the controller ended at its start; see {daemon.log or 'above'}"
-            if start == ["first"]
-            else ""
-        )
+        words, complaint = daemon.words, ""
+        if words[0] == "controller" and self._answering.is_set():
+            words = [*words, "again"]
+        elif words[0] == "controller":
+            words = [*words, "first"]
+            complaint = f"the controller ended at its start; see {daemon.log or 'above'}"
         try:
             with ExitStack() as stack:
                 log = stack.enter_context(daemon.log.open("ab")) if daemon.log else None
                 process = daemon.process = await asyncio.create_subprocess_exec(
-                    *(
-                        sys.executable,
-                        "-P",
-                        "-m",
-                        "rowel.commands.rowel.daemons",
-                        *daemon.words,
-                        *start,
-                    ),
+                    *_COMMAND,
+                    *words,
                     stdin=asyncio.subprocess.PIPE,
                     stdout=asyncio.subprocess.PIPE,
                     stderr=log,

@@ -126,12 +126,10 @@ def control(verb: Verb, session: Session, words: list[str]) -> int:
         with refusing("slurm_suspend error:{}"):
             if pair.value is not None and expand(pair.key, ("JobN|ame", "N|ame")):
                 wanted, invalid = _named(invocation, pair.value, ())
+            elif pair.value is not None and expand(pair.key, _SELECTORS[:1]):
+                wanted, invalid = _listed(pair.value)
             else:
-                wanted, invalid = _listed(
-                    word
-                    if pair.value is None or not expand(pair.key, _SELECTORS[:1])
-                    else pair.value
-                )
+                wanted, invalid = _listed(word)
             failures += invalid
             if wanted.ids:
                 failures += invocation.client.control_jobs(

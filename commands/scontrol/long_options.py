@@ -39,10 +39,8 @@ def _create(invocation: Invocation, arguments: Arguments) -> None:
             accounts=_if_given(arguments, "accounts", ListEdit.parse),
             flags=_if_given(arguments, "flags", ListEdit.parse),
         )
-        invocation.say(
-            f"Reservation {invocation.client.create_reservation(arguments['name'], changes)}"
-            " created"
-        )
+        name = invocation.client.create_reservation(arguments["name"], changes)
+    invocation.say(f"Reservation {name} created")
 
 
 def _update(invocation: Invocation, arguments: Arguments) -> None:

@@ -256,13 +256,9 @@ _STEP_COLUMNS: dict[str, Callable[[Step, int], Any]] = {
 
 
 def _path(name: str) -> str:
-    return (
-        f"spec.{name}"
-        if hasattr(JobSpec, name)
-        else f"spec.shape.{name}"
-        if hasattr(Shape, name)
-        else name
-    )
+    if hasattr(JobSpec, name):
+        return f"spec.{name}"
+    return f"spec.shape.{name}" if hasattr(Shape, name) else name
 
 
 def _no_step(name: str) -> str | int:

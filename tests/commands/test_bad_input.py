@@ -86,7 +86,9 @@ def test_refusal(shared, line, status, message):
     assert everything(shared) == before
 
 
-@pytest.mark.parametrize("line", ["squeue -u ''", "squeue -n ''", "squeue -t ,", "sinfo -N -n ''"])
+@pytest.mark.parametrize(
+    "line", ["squeue -u ''", "squeue -n ''", "squeue -t ,", "sinfo -N -n ''", "sinfo -N -t '&'"]
+)
 def test_an_empty_list_selects_nothing(shared, line):
     assert shared.out(f"{line} -h") == ""
 
