@@ -53,7 +53,7 @@ class Outcome(Record, frozen=True):
 
 
 class Handle:
-    """A shepherd is known by its socket and never by a pid, which may have been reused."""
+    """A shepherd is reached by its socket and never by a pid, which may have been reused."""
 
     def __init__(self, folder: Path, ended: Callable[[], None]) -> None:
         self.folder, self._ended = folder, ended

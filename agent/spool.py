@@ -5,7 +5,7 @@ Jobs outlive an upgrade, so an agent may meet the shepherds of an earlier releas
 
 from pathlib import Path
 
-from rowel.model.errors import FailedPrecondition
+from rowel.model.errors import newer_format
 
 FORMAT_VERSION = 1
 FORMAT_FILE = "format"
@@ -17,7 +17,4 @@ def claim(spool: Path) -> None:
     if not found:
         marker.write_text(f"{FORMAT_VERSION}\n")
     elif found != str(FORMAT_VERSION):
-        raise FailedPrecondition(
-            f"{spool} has format {found!r}, and this release reads up to {FORMAT_VERSION};"
-            " run the newer Rowel that wrote it"
-        )
+        raise newer_format(spool, repr(found), FORMAT_VERSION)

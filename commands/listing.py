@@ -3,6 +3,7 @@
 import pwd
 from collections.abc import Callable
 
+from rowel.commands import documents
 from rowel.commands.invocation import Invocation
 from rowel.commands.options import Arguments, Option, option
 from rowel.commands.refusals import Exit
@@ -83,7 +84,7 @@ def repeat(
     invocation: Invocation, arguments: Arguments, seconds: int, report: Callable[[], None]
 ) -> None:
     """The long layouts and every repeated report begin with the date."""
-    is_document = arguments.last_of("json", "yaml") is not None
+    is_document = documents.wanted(arguments)
     while True:
         if (seconds or "long" in arguments) and "noheader" not in arguments and not is_document:
             invocation.say(invocation.style().date_line())

@@ -285,10 +285,7 @@ def reservation_lines(each: ReservationView, style: Style) -> Iterator[str]:
 
 def license_lines(each: License) -> Iterator[str]:
     yield f"LicenseName={each.name}"
-    yield (
-        f" Total={each.total} Used={each.used} Free={max(each.total - each.used, 0)} Reserved=0"
-        " Remote=no"
-    )
+    yield (f" Total={each.total} Used={each.used} Free={each.free} Reserved=0 Remote=no")
 
 
 def _null(text: str) -> str:

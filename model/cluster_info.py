@@ -10,6 +10,10 @@ class License(Record, frozen=True):
     total: int
     used: int
 
+    @property
+    def free(self) -> int:
+        return max(self.total - self.used, 0)
+
 
 class ClusterInfo(Record, frozen=True):
     name: str

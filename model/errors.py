@@ -125,3 +125,10 @@ class Unavailable(RowelError):
     """The controller cannot be reached."""
 
     status = "UNAVAILABLE"
+
+
+def newer_format(what: object, found: object, known: int) -> FailedPrecondition:
+    return FailedPrecondition(
+        f"{what} has format {found}, and this release reads up to {known};"
+        " run the newer Rowel that wrote it"
+    )

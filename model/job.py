@@ -196,6 +196,16 @@ class Job(Record, frozen=True):
         return not self.pending and not self.active
 
     @property
+    def ended(self) -> bool:
+        """Finished, with no process left on any node."""
+        return self.finished and not self.completing
+
+    @property
+    def place(self) -> tuple[int, int]:
+        """In the order of submission, with an array's tasks together."""
+        return (self.array.id, self.array.tasks.first) if self.array else (self.id, 0)
+
+    @property
     def completing(self) -> bool:
         return self.run is not None and bool(self.run.completing)
 

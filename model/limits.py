@@ -1,5 +1,7 @@
 """The limits on input. docs/compatibility.md states them."""
 
+from collections.abc import Mapping
+
 from rowel.model.errors import InvalidArgument
 
 # Stands for "no limit" among durations, counts and sizes, and compares as the greatest.
@@ -33,3 +35,9 @@ def check_name(what: str, name: str) -> None:
     check_text(what, name, MAX_NAME_LENGTH)
     if not name or not name.isprintable() or " " in name or "," in name:
         raise InvalidArgument(f"{what} {name!r} is empty or holds a space, comma or control code")
+
+
+def check_texts(owner: str, fields: Mapping[str, object]) -> None:
+    for name, value in fields.items():
+        if isinstance(value, str):
+            check_text(f"{owner}'s {name}", value)

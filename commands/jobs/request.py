@@ -6,12 +6,18 @@ from typing import TypeVar
 
 from rowel.commands.command import CLUSTERS, common_options
 from rowel.commands.invocation import Invocation, as_bytes
-from rowel.commands.jobs.values import normal_hosts, parse_mail_types, parse_warning
+from rowel.commands.jobs.values import (
+    DEFAULT_NICE,
+    normal_hosts,
+    parse_mail_types,
+    parse_nice,
+    parse_warning,
+)
 from rowel.commands.options import Arguments, Option, option, refused, without_effect
 from rowel.commands.refusals import Exit, refusal, refusing
 from rowel.model.durations import parse_duration, parse_time_limit
 from rowel.model.errors import InvalidArgument
-from rowel.model.job import MAX_NICE, MAX_PRIORITY
+from rowel.model.job import MAX_PRIORITY
 from rowel.model.job_spec import JobSpec, Shape
 from rowel.model.limits import MAX_TEXT_LENGTH
 from rowel.model.sizes import parse_size
@@ -27,7 +33,6 @@ from rowel.model.values import (
 Value = TypeVar("Value")
 
 BAD_OPTION = 255
-_DEFAULT_NICE = "100"
 
 
 def job_options(prefix: str) -> list[Option]:
@@ -198,10 +203,7 @@ class Reader:
             deadline=self.value("deadline", invocation.time) or 0,
             warning=self.value("signal", parse_warning),
             hold="hold" in arguments,
-            nice=self.value(
-                "nice", lambda n: parse_integer(n or _DEFAULT_NICE, -MAX_NICE, MAX_NICE)
-            )
-            or 0,
+            nice=self.value("nice", lambda n: parse_nice(n or DEFAULT_NICE)) or 0,
             priority=self.value(
                 "priority",
                 lambda n: MAX_PRIORITY if n.upper() == "TOP" else parse_integer(n, 0, MAX_PRIORITY),

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from rowel.commands.invocation import as_bytes
 from rowel.model import hostlist
 from rowel.model.errors import InvalidArgument
+from rowel.model.job import MAX_NICE
 from rowel.model.job_spec import EndWarning
 from rowel.model.signals import parse_signal
 from rowel.model.values import parse_choice, parse_integer, split_list
@@ -15,6 +16,7 @@ MAIL_TYPES = (
     *("INVALID_DEPEND", "BEGIN", "END", "FAIL", "REQUEUE", "STAGE_OUT", "TIME_LIMIT"),
     *("TIME_LIMIT_90", "TIME_LIMIT_80", "TIME_LIMIT_50", "ARRAY_TASKS"),
 )
+DEFAULT_NICE = "100"
 _ALL_MAIL = MAIL_TYPES[:6]
 _WARNING = re.compile(r"(?:([BR]{1,2}):)?([^@]+)(?:@(.+))?", re.IGNORECASE)
 _EXPORT_ITEM = re.compile(r"""(?:[^,"']|"[^"]*"|'[^']*'|["'])+""")
@@ -28,6 +30,10 @@ def parse_mail_types(text: str) -> tuple[str, ...]:
     words = {parse_choice(word, (*MAIL_TYPES, "ALL", "NONE")) for word in split_list(text)}
     words.update(_ALL_MAIL if "ALL" in words else ())
     return () if "NONE" in words else tuple(each for each in MAIL_TYPES if each in words)
+
+
+def parse_nice(text: str) -> int:
+    return parse_integer(text, -MAX_NICE, MAX_NICE)
 
 
 def parse_warning(text: str) -> EndWarning:

@@ -183,7 +183,8 @@ def _greet(invocation: Invocation, config: Config, conf: Path | None) -> None:
             " this host."
         )
         invocation.stdout.flush()
-    if remote := [spec.name for spec in config.nodes if spec.name not in set(local)]:
+    here = set(local)
+    if remote := [spec.name for spec in config.nodes if spec.name not in here]:
         invocation.complain(
             f"rowel: warning: nodes on other hosts get no agent: {hostlist.fold(remote)}"
         )

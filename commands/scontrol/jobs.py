@@ -4,13 +4,13 @@ from collections.abc import Callable
 from typing import Any
 
 from rowel.commands.invocation import Invocation
-from rowel.commands.jobs.values import normal_hosts, parse_mail_types
+from rowel.commands.jobs.values import DEFAULT_NICE, normal_hosts, parse_mail_types, parse_nice
 from rowel.commands.listing import uid_of
 from rowel.commands.refusals import Exit, refusal, refusing
 from rowel.commands.scontrol.words import Pair, Session, expand, spelling
 from rowel.model.durations import parse_duration, parse_time_limit
 from rowel.model.errors import Cause, InvalidArgument, RowelError
-from rowel.model.job import MAX_NICE, MAX_PRIORITY, UNFINISHED_STATES
+from rowel.model.job import MAX_PRIORITY, UNFINISHED_STATES
 from rowel.model.job_control import Failure, JobAction, JobFilter, Verb
 from rowel.model.job_ids import JobId, split_job_ids
 from rowel.model.job_spec import JobChanges, JobSpec, Shape
@@ -65,7 +65,7 @@ KEYS: dict[str, _Setter] = {
     "Res|ervationName": _field("reservation"),
     "Dep|endency": _field("dependency"),
     "Pri|ority": _field("priority", lambda text: parse_integer(text, 0, MAX_PRIORITY)),
-    "Ni|ce": _field("nice", lambda text: parse_integer(text, -MAX_NICE, MAX_NICE)),
+    "Ni|ce": _field("nice", parse_nice),
     "Requ|eue": _field("requeue", parse_yes_no),
     "Arr|ayTaskThrottle": _field("array_throttle", parse_integer),
     "Time|Limit": _time_limit,
@@ -104,7 +104,6 @@ KEYS: dict[str, _Setter] = {
 }
 _SELECTORS = ("Job|Id", "U|serId")
 _HOLDS = (Verb.HOLD, Verb.USER_HOLD, Verb.RELEASE)
-_DEFAULT_NICE = "100"
 
 
 def control(verb: Verb, session: Session, words: list[str]) -> int:
@@ -144,7 +143,7 @@ def update(session: Session, pairs: list[Pair]) -> int:
     chosen: dict[str, str] = {}
     for pair in pairs:
         key = expand(pair.key, [*_SELECTORS, *KEYS])
-        text = _DEFAULT_NICE if pair.value is None and key == "Ni|ce" else pair.value
+        text = DEFAULT_NICE if pair.value is None and key == "Ni|ce" else pair.value
         if text is None or (pair.sign and key != "Time|Limit"):
             raise Exit(f"Invalid input: {pair.word}", "Request aborted")
         if key is None:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from rowel.model.errors import FailedPrecondition, NotFound, ResourceExhausted
+from rowel.model.errors import FailedPrecondition, NotFound, ResourceExhausted, newer_format
 
 SCHEMA_VERSION = 1
 _APPLICATION_ID = int.from_bytes(b"ROWL")
@@ -85,10 +85,7 @@ class SqliteLog:
         if tables and application != _APPLICATION_ID:
             raise FailedPrecondition(f"{self._path} is another program's database")
         if version > SCHEMA_VERSION:
-            raise FailedPrecondition(
-                f"{self._path} has format {version}, and this release reads up to"
-                f" {SCHEMA_VERSION}; run the newer Rowel that wrote it"
-            )
+            raise newer_format(self._path, version, SCHEMA_VERSION)
         return not tables
 
     @contextmanager

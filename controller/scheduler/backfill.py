@@ -129,8 +129,7 @@ class Pass:
     def _entries(self, job: Job, partitions: tuple[str, ...]) -> Iterator[_Entry]:
         own = self._snapshot.reservation_of(job)
         outsider = not (own and own.is_active(self._now))
-        place, task = (job.array.id, job.array.tasks.first) if job.array else (job.id, 0)
-        within_tier = (job.id not in self._heirs, -job.unheld_priority, place, task)
+        within_tier = (job.id not in self._heirs, -job.unheld_priority, *job.place)
         for name in partitions:
             partition = self._snapshot.partitions[name]
             yield _Entry(_Rank(outsider, -partition.priority_tier, *within_tier), job, partition)

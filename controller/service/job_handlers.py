@@ -89,8 +89,9 @@ async def create_step(context: Context, request: pb.CreateStepRequest, user: Use
     if not request.payload.arguments:
         raise InvalidArgument("the step has no command")
     spec, body = from_wire(request.spec, StepSpec), _stored(request.payload)
-    rule = partial(steps.create, job_id=request.job_id, spec=spec, payload=digest(body))
-    return await context.change("create step", request, user, rule, {digest(body): body})
+    name = digest(body)
+    rule = partial(steps.create, job_id=request.job_id, spec=spec, payload=name)
+    return await context.change("create step", request, user, rule, {name: body})
 
 
 async def relinquish(context: Context, request: pb.RelinquishRequest, user: User) -> Receipt:
@@ -123,7 +124,7 @@ def _status(context: Context, jobs: list[Job], job_id: int) -> JobStatus:
     return JobStatus(
         job.state,
         waits.reason.text(waits.detail) if waits else "",
-        all(each.finished and not each.completing for each in jobs),
+        all(each.ended for each in jobs),
         reduce(ExitStatus.worse, (each.exit for each in jobs)),
         as_words(job_variables(job, context.state.settings)) if job.active else (),
         tuple(step.id for step in job.started.steps) if job.held_shares else (),

@@ -25,7 +25,7 @@ def chunks(
 ) -> Iterator[job_pb2.JobColumns]:
     """There is always one chunk at least. The rows are fixed before the first is made."""
     readers = {name: columns.reader(name) for name in request.columns}
-    rows = sorted(_rows(state, request, user, now), key=_natural_order)
+    rows = sorted(_rows(state, request, user, now), key=lambda row: row.job.place)
     sort_rows(rows, [from_wire(key, SortKey) for key in request.order], columns.sort_reader)
 
     def packed(some: list[Row]) -> Iterator[job_pb2.JobColumns]:
@@ -82,8 +82,3 @@ def _step_rows(job: Job, wanted: JobFilter) -> Iterator[Row]:
     for step in job.started.steps if job.active else ():
         if not named or named & {"", step.id}:
             yield Row(job, step)
-
-
-def _natural_order(row: Row) -> tuple[int, int]:
-    job = row.job
-    return (job.array.id, job.array.tasks.first) if job.array else (job.id, 0)

@@ -101,7 +101,7 @@ def _chores(cluster: Cluster, job: Job, judge: Dependencies) -> Iterator[tuple[i
             yield run.grace_end, lambda tx, job, _: lifecycle.evict(tx, job)
         if spec.warning and not run.warned and job.state is JobState.RUNNING:
             yield run.limit_end - spec.warning.seconds, _warn
-    elif settings.min_job_age and not job.completing and not judge.still_needs(job):
+    elif settings.min_job_age and job.ended and not judge.still_needs(job):
         # A job that ended during an outage is shown for its full time too.
         shown_since = max(job.end_time, job.run.cleared_at if job.run else 0)
         yield shown_since + settings.min_job_age, lambda tx, job, _: tx.remove(job)
@@ -131,7 +131,7 @@ def _drop(tx: Transaction, job: Job, _: Dependencies) -> None:
 
 
 def _time_out(tx: Transaction, job: Job, _: Dependencies) -> None:
-    lifecycle.finish(tx, job, JobState.TIMEOUT, Ending.TIME_LIMIT, Reason.TIME_LIMIT)
+    lifecycle.time_out(tx, job)
 
 
 def _warn(tx: Transaction, job: Job, _: Dependencies) -> None:

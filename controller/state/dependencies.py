@@ -70,7 +70,7 @@ class Dependencies:
                 for condition in job.dependency.conditions
                 if condition.kind is Kind.AFTER_CORRESPONDING
                 for target in self._targets(condition)
-                if target.array and _ended(target)
+                if target.array and target.ended
                 for task in job.array.tasks.common(target.array.tasks)
             }
         )
@@ -94,9 +94,9 @@ class Dependencies:
         targets = self._targets(condition)
         if condition.kind is Kind.AFTER_CORRESPONDING and job.array and condition.whole_array:
             if not job.array.single:  # only tasks that have no counterpart stay in this record
-                return (all(map(_ended, targets)) and not self.decided_tasks(job)) or None
+                return (all(each.ended for each in targets) and not self.decided_tasks(job)) or None
             targets = [t for t in targets if t.array and job.array.tasks.first in t.array.tasks]
-        all_ended = all(map(_ended, targets))
+        all_ended = all(each.ended for each in targets)
         any_failed = any(map(_failed, targets))
         if condition.kind is Kind.AFTER_ANY:
             return all_ended or None
@@ -149,7 +149,7 @@ class Dependencies:
     @cached_property
     def _failure_witnesses(self) -> set[int]:
         """One task that has failed, of each array that has yet to end."""
-        live = (jobs for jobs in self._arrays.values() if not all(map(_ended, jobs)))
+        live = (jobs for jobs in self._arrays.values() if not all(each.ended for each in jobs))
         failures = ([job.id for job in jobs if _failed(job)] for jobs in live)
         return {min(ids) for ids in failures if ids}
 
@@ -163,14 +163,10 @@ class Dependencies:
     def _namesakes(self) -> dict[tuple[int, str], list[Job]]:
         namesakes = defaultdict(list)
         for job in self._jobs.values():
-            if not _ended(job):
+            if not job.ended:
                 namesakes[job.user.uid, job.spec.name].append(job)
         return namesakes
 
 
-def _ended(job: Job) -> bool:
-    return job.finished and not job.completing
-
-
 def _failed(job: Job) -> bool:
-    return _ended(job) and job.state is not JobState.COMPLETED
+    return job.ended and job.state is not JobState.COMPLETED

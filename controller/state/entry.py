@@ -7,7 +7,7 @@ old log gives the same state however the rules have changed since.
 import msgspec
 
 from rowel.model.conf.config import Config
-from rowel.model.errors import FailedPrecondition
+from rowel.model.errors import FailedPrecondition, newer_format
 from rowel.model.job import Job
 from rowel.model.job_control import Receipt
 from rowel.model.node import Node
@@ -64,10 +64,7 @@ _decode_version = msgspec.json.Decoder(_Versioned).decode
 def decode(data: bytes) -> Entry:
     try:
         if (version := _decode_version(data).version) > FORMAT_VERSION:
-            raise FailedPrecondition(
-                f"the state has format {version}, and this release reads up to {FORMAT_VERSION};"
-                " run the newer Rowel that wrote it"
-            )
+            raise newer_format("the state", version, FORMAT_VERSION)
         return _decode(data)
     except msgspec.DecodeError as error:
         raise FailedPrecondition(f"the stored state is damaged: {error}") from None

@@ -39,6 +39,10 @@ def finish(
     tx.put_job(replace(job, state=state, end_time=tx.now, end_reason=reason, special_exit=False))
 
 
+def time_out(tx: Transaction, job: Job) -> None:
+    finish(tx, job, JobState.TIMEOUT, Ending.TIME_LIMIT, Reason.TIME_LIMIT)
+
+
 def finish_with_status(tx: Transaction, job: Job, status: ExitStatus) -> None:
     job = replace(job, exit=status)
     if job.started.grace_end:  # it left when asked to, and is still a victim

@@ -6,7 +6,7 @@ from rowel.controller.state import lifecycle
 from rowel.controller.state.transaction import Transaction
 from rowel.model.errors import Cause, FailedPrecondition, InvalidArgument
 from rowel.model.job import Ending, Job, JobState
-from rowel.model.limits import check_text
+from rowel.model.limits import check_texts
 from rowel.model.node import Node, NodeAction, NodeChanges, NodeSpec, Outage
 from rowel.model.reasons import Reason
 from rowel.model.record import replace
@@ -15,9 +15,7 @@ from rowel.model.values import split_list
 
 def update(tx: Transaction, pattern: str, changes: NodeChanges) -> None:
     tx.require_administrator("change a node")
-    for name, value in asdict(changes).items():
-        if isinstance(value, str):
-            check_text(f"the node's {name}", value)
+    check_texts("the node", asdict(changes))
     action = changes.action
     if action and action.needs_reason and not changes.reason:
         raise InvalidArgument(f"State={action} needs a reason")

@@ -28,7 +28,7 @@ def delete(tx: Transaction, name: str) -> None:
     tx.require_administrator("delete a partition")
     partition = _existing(tx, name)
     for job in tx.state.jobs.values():
-        if name in job.spec.partitions and (not job.finished or job.completing):
+        if name in job.spec.partitions and not job.ended:
             raise FailedPrecondition(f"partition {name} has job {job.id}", Cause.PARTITION_IN_USE)
     tx.remove(partition)
 

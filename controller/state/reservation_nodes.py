@@ -75,8 +75,8 @@ def _named(tx: Transaction, reservation: Reservation, changes: ReservationChange
         nodes, origin = inventory.everything, {Flag.SPEC_NODES, Flag.ALL_NODES}
     else:
         raise InvalidArgument("a reservation needs nodes, a node count or a partition")
-    if len(origin) > 1 and nodes & ~_featured(tx, reservation):
-        nodes, origin = nodes & _featured(tx, reservation), {Flag.SPEC_NODES}
+    if len(origin) > 1 and nodes & ~(featured := _featured(tx, reservation)):
+        nodes, origin = nodes & featured, {Flag.SPEC_NODES}
         if not nodes:
             raise InvalidArgument(f"no node has {reservation.features}", Cause.NODE_CONFIGURATION)
     if changes.flags and len(origin) == 1 and Flag.PART_NODES in reservation.flags:

@@ -17,8 +17,7 @@ from rowel.model.errors import (
 )
 from rowel.model.job import Ending, Job, JobState, Share
 from rowel.model.job_control import Receipt
-from rowel.model.limits import check_text
-from rowel.model.reasons import Reason
+from rowel.model.limits import check_texts
 from rowel.model.record import replace
 from rowel.model.step import BATCH_STEP, ExitStatus, Step, StepShare, StepSpec
 
@@ -43,9 +42,7 @@ def create(tx: Transaction, job_id: int, spec: StepSpec, payload: str) -> Receip
     job = running_job(tx, job_id)
     if job.user.uid != tx.user.uid:  # the tasks run as the job's user, and talk to the caller
         raise PermissionDenied(f"job {job_id} belongs to {job.user.name}", Cause.ACCESS_DENIED)
-    for name, value in asdict(spec).items():
-        if isinstance(value, str):
-            check_text(f"the step's {name}", value)
+    check_texts("the step", asdict(spec))
     spec = replace(spec, cpus_per_task=spec.cpus_per_task or job.spec.shape.cpus_per_task)
     shares = _eligible_shares(job, spec)
     most = tx.state.settings.max_tasks_per_node
@@ -106,7 +103,7 @@ def ended_on(tx: Transaction, job: Job, step: Step, node: str, report: Report) -
 
 def _script_ended(tx: Transaction, job: Job, report: Report) -> None:
     if report.event is Event.STEP_TIMED_OUT:
-        lifecycle.finish(tx, job, JobState.TIMEOUT, Ending.TIME_LIMIT, Reason.TIME_LIMIT)
+        lifecycle.time_out(tx, job)
     else:
         lifecycle.finish_with_status(tx, job, report.exit)
     job, run = tx.state.jobs[job.id], job.started

@@ -10,7 +10,7 @@ def license_object(each: License) -> Object:
         "LicenseName": each.name,
         "Total": each.total,
         "Used": each.used,
-        "Free": max(each.total - each.used, 0),
+        "Free": each.free,
         "Remote": False,
         "Reserved": 0,
         "LastConsumed": 0,
