@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager
 from typing import Any
 
@@ -13,8 +13,8 @@ from google.protobuf.message import DecodeError
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
-from rowel.controller.service import agent_handlers, cluster_handlers, job_handlers
 from rowel.controller.service.context import Context
+from rowel.controller.service.handlers import HANDLERS
 from rowel.controller.service.identity import Tokens, Users
 from rowel.controller.service.scheduling import Scheduling
 from rowel.model.errors import InvalidArgument, RowelError
@@ -28,31 +28,6 @@ logger = logging.getLogger(__name__)
 _MAX_DETAIL = 500
 _HEALTH_SECONDS = 1.0
 
-_HANDLERS: dict[str, Callable[..., Any]] = {
-    "SubmitJob": job_handlers.submit_job,
-    "ControlJobs": job_handlers.control_jobs,
-    "UpdateJobs": job_handlers.update_jobs,
-    "ListJobs": job_handlers.list_jobs,
-    "GetScript": job_handlers.get_script,
-    "WatchJob": job_handlers.watch_job,
-    "CreateStep": job_handlers.create_step,
-    "Relinquish": job_handlers.relinquish,
-    "CreateReservation": cluster_handlers.create_reservation,
-    "UpdateReservation": cluster_handlers.update_reservation,
-    "DeleteReservation": cluster_handlers.delete_reservation,
-    "ListReservations": cluster_handlers.list_reservations,
-    "UpdateNodes": cluster_handlers.update_nodes,
-    "ListNodes": cluster_handlers.list_nodes,
-    "CreatePartition": cluster_handlers.create_partition,
-    "UpdatePartition": cluster_handlers.update_partition,
-    "DeletePartition": cluster_handlers.delete_partition,
-    "ListPartitions": cluster_handlers.list_partitions,
-    "DescribeCluster": cluster_handlers.describe_cluster,
-    "Reconfigure": cluster_handlers.reconfigure,
-    "WatchNode": agent_handlers.watch_node,
-    "GetLaunch": agent_handlers.get_launch,
-    "ReportNode": agent_handlers.report_node,
-}
 
 _Call = grpc.aio.ServicerContext[Any, Any]
 
@@ -85,7 +60,7 @@ class _Method:
         self, context: Context, tokens: Tokens, users: Users, method: MethodDescriptor
     ) -> None:
         self._context, self._tokens, self._users, self._method = context, tokens, users, method
-        self._handle = _HANDLERS[method.name]
+        self._handle = HANDLERS[method.name]
 
     def handler(self) -> "grpc.RpcMethodHandler[Any, Any]":
         """Requests arrive as bytes, because it is the bytes that a token is bound to."""

@@ -1,0 +1,32 @@
+"""Which function answers each call."""
+
+from collections.abc import Callable
+from typing import Any
+
+from rowel.controller.service import agent_handlers, cluster_handlers, job_handlers
+
+HANDLERS: dict[str, Callable[..., Any]] = {
+    "SubmitJob": job_handlers.submit_job,
+    "ControlJobs": job_handlers.control_jobs,
+    "UpdateJobs": job_handlers.update_jobs,
+    "ListJobs": job_handlers.list_jobs,
+    "GetScript": job_handlers.get_script,
+    "WatchJob": job_handlers.watch_job,
+    "CreateStep": job_handlers.create_step,
+    "Relinquish": job_handlers.relinquish,
+    "CreateReservation": cluster_handlers.create_reservation,
+    "UpdateReservation": cluster_handlers.update_reservation,
+    "DeleteReservation": cluster_handlers.delete_reservation,
+    "ListReservations": cluster_handlers.list_reservations,
+    "UpdateNodes": cluster_handlers.update_nodes,
+    "ListNodes": cluster_handlers.list_nodes,
+    "CreatePartition": cluster_handlers.create_partition,
+    "UpdatePartition": cluster_handlers.update_partition,
+    "DeletePartition": cluster_handlers.delete_partition,
+    "ListPartitions": cluster_handlers.list_partitions,
+    "DescribeCluster": cluster_handlers.describe_cluster,
+    "Reconfigure": cluster_handlers.reconfigure,
+    "WatchNode": agent_handlers.watch_node,
+    "GetLaunch": agent_handlers.get_launch,
+    "ReportNode": agent_handlers.report_node,
+}
