@@ -1,17 +1,16 @@
 """The rowel command's subcommands and options."""
 
 import sys
-from pathlib import Path
 from typing import Annotated, NoReturn
 
 import typer
 
-from rowel.client import discovery
 from rowel.commands import launcher
-from rowel.commands.command import CONTROLLER, VERSION
+from rowel.commands.command import VERSION
 from rowel.commands.invocation import Invocation
 from rowel.commands.refusals import Exit, report
 from rowel.commands.rowel import lifecycle
+from rowel.commands.rowel.shared_options import Address, Conf, aimed, conf_path
 from rowel.model.errors import RowelError
 
 MAX_LOCAL_NODES = 1024
@@ -24,14 +23,6 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-
-Conf = Annotated[
-    str | None,
-    typer.Option("--config", "-f", metavar="FILE", help="The cluster's slurm.conf. [SLURM_CONF]"),
-]
-Address = Annotated[
-    str | None, typer.Option("--controller", metavar="ADDRESS", help=CONTROLLER.help)
-]
 
 
 def _version(context: typer.Context, wanted: bool) -> None:
@@ -66,7 +57,7 @@ def up(
 
     With no slurm.conf the cluster is this machine, and its state is under XDG_STATE_HOME.
     """
-    lifecycle.up(context.obj, _conf(context.obj, config), nodes, foreground=foreground)
+    lifecycle.up(context.obj, conf_path(context.obj, config), nodes, foreground=foreground)
 
 
 @app.command()
@@ -79,19 +70,19 @@ def down(
     ] = False,
 ) -> None:
     """Stop the daemons. Running jobs go on, and the next `up` takes them back."""
-    lifecycle.down(_aimed(context.obj, config, controller), cancel_jobs=cancel_jobs)
+    lifecycle.down(aimed(context.obj, config, controller), cancel_jobs=cancel_jobs)
 
 
 @app.command()
 def status(context: typer.Context, config: Conf = None, controller: Address = None) -> int:
     """Show how the cluster and its daemons are doing."""
-    return lifecycle.status(_aimed(context.obj, config, controller))
+    return lifecycle.status(aimed(context.obj, config, controller))
 
 
 @app.command()
 def check(context: typer.Context, config: Conf = None) -> None:
     """List the errors in slurm.conf, and what has no effect."""
-    lifecycle.check(context.obj, _conf(context.obj, config))
+    lifecycle.check(context.obj, conf_path(context.obj, config))
 
 
 @app.command()
@@ -123,20 +114,6 @@ def run(invocation: Invocation) -> int:
 
 def main() -> NoReturn:
     launcher.run("rowel", sys.argv[1:] or ["--help"], run)
-
-
-def _conf(invocation: Invocation, given: str | None) -> Path | None:
-    if given == "":
-        raise Exit("rowel: error: --config is empty")
-    name = given or invocation.environment.get("SLURM_CONF")
-    return invocation.path(name) if name else None
-
-
-def _aimed(invocation: Invocation, config: str | None, controller: str | None) -> Invocation:
-    invocation.address = controller
-    if controller is None and (conf := _conf(invocation, config)):
-        invocation.address = discovery.configured_address(conf)
-    return invocation
 
 
 if __name__ == "__main__":
