@@ -13,6 +13,7 @@ from urllib.parse import quote
 
 from grpc_health.v1 import health
 
+from rowel.controller.accounting.ledger import Ledger
 from rowel.controller.log.sqlite import SqliteLog
 from rowel.controller.service.context import Context
 from rowel.controller.service.identity import Tokens
@@ -44,7 +45,7 @@ async def serve(
     """
     # A pass in its thread must not keep the interpreter from the callers for long.
     sys.setswitchinterval(0.0005)
-    writer = Writer(SqliteLog(state_dir / LOG_FILE), _now)
+    writer = Writer(SqliteLog(state_dir / LOG_FILE), Ledger(state_dir), _now)
     gc.freeze()
     presence = Presence(writer)
     scheduling = Scheduling(writer, presence, _now)

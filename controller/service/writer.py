@@ -6,12 +6,14 @@ from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
+from rowel.controller.accounting.ledger import Ledger
 from rowel.controller.log.base import Log
 from rowel.controller.state.entry import Entry, decode, encode
 from rowel.controller.state.state import State
 from rowel.controller.state.transaction import Operation, decide
 from rowel.model.errors import RowelError
 from rowel.model.job_control import Receipt
+from rowel.model.record import replace
 
 logger = logging.getLogger(__name__)
 
@@ -32,15 +34,19 @@ class Writer:
     """
 
     def __init__(
-        self, log: Log, clock: Callable[[], int], compact_after: int = COMPACT_AFTER_BYTES
+        self,
+        log: Log,
+        ledger: Ledger,
+        clock: Callable[[], int],
+        compact_after: int = COMPACT_AFTER_BYTES,
     ) -> None:
-        self.state = State()
+        self.state, self.ledger = State(), ledger
         self.listeners: list[Callable[[Entry], None]] = []
         self._log, self._clock, self._compact_after = log, clock, compact_after
         self._snapshot_bytes = self._log_bytes = 0
         for data in log.read():
             entry = decode(data)
-            self.state.apply(entry)
+            self._apply(replace(entry, number=entry.number or self.state.position + 1))
             if entry.action == "snapshot":
                 self._snapshot_bytes = len(data)
             else:
@@ -70,6 +76,7 @@ class Writer:
         finally:
             self._commit_thread.shutdown()
             self._log.close()
+            self.ledger.close()
 
     async def _commit(self, batch: list[_Proposal]) -> None:
         outcomes: list[Receipt | Exception] = []
@@ -104,9 +111,13 @@ class Writer:
         await asyncio.wrap_future(self._commit_thread.submit(self._log.append, bodies, blobs))
         self._log_bytes += sum(map(len, bodies)) + sum(map(len, blobs.values()))
         for entry in entries:
-            self.state.apply(entry)
-            for listener in self.listeners:
-                listener(entry)
+            self._apply(entry)
+
+    def _apply(self, entry: Entry) -> None:
+        self.ledger.note(entry, self.state)
+        self.state.apply(entry)
+        for listener in self.listeners:
+            listener(entry)
 
     async def _compact(self) -> None:
         whole = self.state.as_entry()
@@ -115,6 +126,7 @@ class Writer:
             steps = (step for job in whole.jobs if job.run for step in job.run.steps)
             in_use = {name for job in whole.jobs for name in (job.script, job.payload)}
             snapshot = encode(whole)
+            self.ledger.sync()  # the entries from which it could be rebuilt are about to go
             self._log.compact(snapshot, in_use | {step.payload for step in steps})
             return len(snapshot)
 

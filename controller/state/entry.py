@@ -15,7 +15,7 @@ from rowel.model.partition import Partition
 from rowel.model.record import Record
 from rowel.model.reservation import Reservation
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class Counters(Record, frozen=True):
@@ -50,6 +50,8 @@ class Entry(Record, frozen=True):
     removed_partitions: tuple[str, ...] = ()
     removed_reservations: tuple[str, ...] = ()
     removed_jobs: tuple[int, ...] = ()
+    # Its place in the log, from 1. A snapshot has that of the last entry in it. Format 1 had none.
+    number: int = 0
 
 
 class _Versioned(Record, frozen=True):

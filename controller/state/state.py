@@ -33,6 +33,7 @@ class State(Cluster):
     config: Config = field(default_factory=Config)
     counters: Counters = field(default_factory=Counters)
     answers: dict[str, Answer] = field(default_factory=dict)
+    position: int = 0  # the number of the last entry
 
     def __post_init__(self) -> None:
         self._jobs_on: dict[str, set[int]] = defaultdict(set)
@@ -89,6 +90,7 @@ class State(Cluster):
         self._order_partitions()
 
     def remember(self, entry: Entry) -> None:
+        self.position = entry.number
         self.answers.update((answer.request, answer) for answer in entry.answers)
         while self.answers:
             oldest = next(iter(self.answers.values()))
@@ -108,6 +110,7 @@ class State(Cluster):
             partitions=tuple(self.partitions.values()),
             reservations=tuple(self.reservations.values()),
             jobs=tuple(self.jobs.values()),
+            number=self.position,
         )
 
     def copy(self) -> "State":

@@ -139,6 +139,7 @@ def decide(state: State, operation: Operation, now: int) -> tuple[Receipt, Entry
         return receipt, None
     answers = (Answer(request, now, receipt),) if request else ()
     uid = user.uid if user else None
-    entry = Entry(FORMAT_VERSION, now, operation.action, uid, answers, **changes)
+    number = state.position + 1
+    entry = Entry(FORMAT_VERSION, now, operation.action, uid, answers, number=number, **changes)
     state.remember(entry)
     return receipt, entry

@@ -5,6 +5,7 @@ from functools import partial
 
 import pytest
 
+from rowel.controller.accounting.ledger import Ledger
 from rowel.controller.log.sqlite import SqliteLog
 from rowel.controller.service.writer import Writer
 from rowel.controller.state import partitions
@@ -33,7 +34,7 @@ def run(path, scenario, **options):
 
     async def main():
         log = CountingLog(path)
-        writer = Writer(log, lambda: 1000, **options)
+        writer = Writer(log, Ledger(path.parent), lambda: 1000, **options)
         writing = asyncio.create_task(writer.run())
         try:
             await scenario(writer, log)
@@ -96,6 +97,6 @@ def test_a_change_that_cannot_be_written_is_refused_and_never_seen(tmp_path):
 
 
 def test_an_entry_of_a_newer_format_is_refused(tmp_path):
-    SqliteLog(tmp_path / "log").append([b'{"version": 2, "jobs": "in a new form"}'], {})
-    with pytest.raises(FailedPrecondition, match="format 2"):
+    SqliteLog(tmp_path / "log").append([b'{"version": 99, "jobs": "in a new form"}'], {})
+    with pytest.raises(FailedPrecondition, match="format 99"):
         run(tmp_path / "log", nothing)
