@@ -9,7 +9,7 @@ from enum import StrEnum
 from rowel.model.identity import User
 from rowel.model.job import Ending
 from rowel.model.record import Record
-from rowel.model.step import ExitStatus, Signal
+from rowel.model.step import ExitStatus, Signal, Usage
 
 
 class AssignedStep(Record, frozen=True):
@@ -87,3 +87,4 @@ class Report(Record, frozen=True):
     exit: ExitStatus = ExitStatus()
     failure: str = ""  # why the step could not start
     time: int = 0  # when it ended, which may be long before the controller hears of it
+    usage: Usage = Usage()

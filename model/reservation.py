@@ -1,6 +1,6 @@
 """Reservations: who may use them, and whom they keep out."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from enum import StrEnum
 
 from rowel.model.edits import ListEdit
@@ -84,9 +84,13 @@ class Reservation(Record, frozen=True):
     features: str = ""
     comment: str = ""
 
+    def occurrences(self, start: int, end: int) -> Iterator[Window]:
+        """Each window that shares a second with the given stretch of time."""
+        if max(self.start, start) < min(self.end, end):
+            yield Window(self.start, self.end)
+
     def occurrence(self, start: int, end: int) -> Window | None:
-        """The first window that shares a second with the given stretch of time."""
-        return Window(self.start, self.end) if max(self.start, start) < min(self.end, end) else None
+        return next(self.occurrences(start, end), None)
 
     def is_active(self, now: int) -> bool:
         return self.occurrence(now, now + 1) is not None

@@ -27,6 +27,14 @@ class ExitStatus(Record, frozen=True):
         return f"{self.code}:{self.signal}"
 
 
+class Usage(Record, frozen=True):
+    """What a step's processes have used."""
+
+    user_milliseconds: int = 0
+    system_milliseconds: int = 0
+    peak_kilobytes: int = 0  # of resident memory, on one node
+
+
 class Reach(StrEnum):
     """Which of a job's processes a signal is for."""
 

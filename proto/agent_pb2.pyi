@@ -146,7 +146,7 @@ class Launch(_message.Message):
     def __init__(self, user: _Optional[_Union[User, _Mapping]] = ..., tasks: _Optional[_Iterable[_Union[Task, _Mapping]]] = ..., script: _Optional[bytes] = ..., arguments: _Optional[_Iterable[bytes]] = ..., environment: _Optional[_Iterable[bytes]] = ..., login_environment: bool = ..., umask: _Optional[int] = ..., work_dir: _Optional[str] = ..., append: bool = ..., pty: bool = ..., relay_address: _Optional[str] = ...) -> None: ...
 
 class Report(_message.Message):
-    __slots__ = ("job_id", "run", "event", "step", "exit", "failure", "time")
+    __slots__ = ("job_id", "run", "event", "step", "exit", "failure", "time", "usage")
     JOB_ID_FIELD_NUMBER: _ClassVar[int]
     RUN_FIELD_NUMBER: _ClassVar[int]
     EVENT_FIELD_NUMBER: _ClassVar[int]
@@ -154,6 +154,7 @@ class Report(_message.Message):
     EXIT_FIELD_NUMBER: _ClassVar[int]
     FAILURE_FIELD_NUMBER: _ClassVar[int]
     TIME_FIELD_NUMBER: _ClassVar[int]
+    USAGE_FIELD_NUMBER: _ClassVar[int]
     job_id: int
     run: int
     event: str
@@ -161,7 +162,8 @@ class Report(_message.Message):
     exit: _common_pb2.ExitStatus
     failure: str
     time: int
-    def __init__(self, job_id: _Optional[int] = ..., run: _Optional[int] = ..., event: _Optional[str] = ..., step: _Optional[str] = ..., exit: _Optional[_Union[_common_pb2.ExitStatus, _Mapping]] = ..., failure: _Optional[str] = ..., time: _Optional[int] = ...) -> None: ...
+    usage: _common_pb2.Usage
+    def __init__(self, job_id: _Optional[int] = ..., run: _Optional[int] = ..., event: _Optional[str] = ..., step: _Optional[str] = ..., exit: _Optional[_Union[_common_pb2.ExitStatus, _Mapping]] = ..., failure: _Optional[str] = ..., time: _Optional[int] = ..., usage: _Optional[_Union[_common_pb2.Usage, _Mapping]] = ...) -> None: ...
 
 class ReportNodeRequest(_message.Message):
     __slots__ = ("node", "readings", "reports")

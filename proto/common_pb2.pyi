@@ -31,6 +31,16 @@ class ExitStatus(_message.Message):
     signal: int
     def __init__(self, code: _Optional[int] = ..., signal: _Optional[int] = ...) -> None: ...
 
+class Usage(_message.Message):
+    __slots__ = ("user_milliseconds", "system_milliseconds", "peak_kilobytes")
+    USER_MILLISECONDS_FIELD_NUMBER: _ClassVar[int]
+    SYSTEM_MILLISECONDS_FIELD_NUMBER: _ClassVar[int]
+    PEAK_KILOBYTES_FIELD_NUMBER: _ClassVar[int]
+    user_milliseconds: int
+    system_milliseconds: int
+    peak_kilobytes: int
+    def __init__(self, user_milliseconds: _Optional[int] = ..., system_milliseconds: _Optional[int] = ..., peak_kilobytes: _Optional[int] = ...) -> None: ...
+
 class Failure(_message.Message):
     __slots__ = ("job", "cause", "detail")
     JOB_FIELD_NUMBER: _ClassVar[int]
