@@ -18,6 +18,7 @@ from rowel.controller.log.sqlite import SqliteLog
 from rowel.controller.service.context import Context
 from rowel.controller.service.identity import Tokens
 from rowel.controller.service.presence import Presence
+from rowel.controller.service.role import Role
 from rowel.controller.service.scheduling import Scheduling
 from rowel.controller.service.server import build_server, report_health
 from rowel.controller.service.writer import Writer
@@ -25,6 +26,7 @@ from rowel.controller.state import configuration
 from rowel.controller.state.entry import Entry
 from rowel.controller.state.transaction import Operation
 from rowel.model.conf.config import Config
+from rowel.model.conf.settings import Settings
 from rowel.proto import wire
 
 logger = logging.getLogger(__name__)
@@ -62,17 +64,19 @@ async def serve(
             _log_entry,
         )
         context = Context(writer, presence, scheduling, _now, load_config, _now())
-        await _answer(context, partial(announce, writer.state.config), asyncio.gather(*tasks))
+        role, ready = Role(lambda: writer.state), partial(announce, writer.state.config)
+        with role.lead(context):
+            tasks.append(asyncio.create_task(_answer(role, writer.state.settings, ready)))
+            await asyncio.gather(*tasks)
     finally:
         for task in tasks:
             task.cancel()
         await asyncio.wait(tasks)
 
 
-async def _answer(
-    context: Context, ready: Callable[[], None], work: "asyncio.Future[list[None]]"
-) -> None:
-    folder, tokens = context.state.settings.socket_dir, Tokens()
+async def _answer(role: Role, settings: Settings, ready: Callable[[], None]) -> None:
+    """Runs until cancelled."""
+    context, folder, tokens = role.context(), settings.socket_dir, Tokens()
     checks = health.aio.HealthServicer()
     server = build_server(context, tokens, checks)
     names = (wire.CONTROLLER_SOCKET, wire.IDENTITY_SOCKET)
@@ -88,7 +92,7 @@ async def _answer(
             for name in names:
                 Path(folder, name).chmod(0o666)
             ready()
-            await asyncio.gather(work, report_health(checks, context.scheduling))
+            await report_health(checks, context.scheduling)
         finally:
             await server.stop(None)
 
