@@ -17,6 +17,7 @@ import psutil
 import rowel
 from rowel.agent.shepherd import OUTCOME_FILE, SOCKET_FILE
 from rowel.model.record import Record
+from rowel.model.step import Usage
 from rowel.proto.wire import socket_address
 
 # No site-packages and no environment: the shepherd starts in the least time that Python can.
@@ -46,6 +47,7 @@ class Outcome(Record, frozen=True):
     failure: str = ""
     # The shepherd has gone and left no word.
     lost: bool = False
+    usage: Usage = Usage()
 
     @property
     def succeeded(self) -> bool:

@@ -75,6 +75,7 @@ class LocalRun:
                     ExitStatus(outcome.code, outcome.signal),
                     outcome.failure,
                     outcome.time,
+                    outcome.usage,
                 )
         self._tidy({_PROLOG, _EPILOG, *(step.id for step in assignment.steps)}, orders)
 

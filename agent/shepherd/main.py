@@ -14,6 +14,7 @@ from functools import partial
 from rowel.agent.shepherd import OUTCOME_FILE, tasks, tree
 from rowel.agent.shepherd.relay import Relay, Watches
 from rowel.agent.shepherd.tasks import Description
+from rowel.agent.shepherd.usage import Meter
 from rowel.model import frames
 
 _KILL_INTERVAL = 0.05
@@ -47,6 +48,7 @@ class Shepherd:
         self._childless = self._frozen = self._timed_out = False
         self._last_signal = 0
         self._kill_time: float | None = None
+        self._meter = Meter()
 
     def run(self) -> Description:
         tree.adopt_orphans()
@@ -57,6 +59,7 @@ class Shepherd:
         failures, self._failures = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
         self._attempt(self._prepare)
         while not self._over():
+            self._meter.sample_if_due()
             self._follow_instructions()
             self._wait()
         os.close(self._failures)
@@ -168,7 +171,8 @@ class Shepherd:
         poll = select.poll()
         for descriptor, handlers in watches.items():
             poll.register(descriptor, sum(events for events, _ in handlers))
-        for descriptor, happened in poll.poll(1000 * self._sleep()):
+        sleep = min(self._sleep(), max(self._meter.due - time.monotonic(), 0))
+        for descriptor, happened in poll.poll(1000 * sleep):
             for events, handle in watches[descriptor]:
                 if happened & (events | select.POLLHUP | select.POLLERR):
                     handle()
@@ -214,4 +218,5 @@ class Shepherd:
             "time": int(time.time()),
             "timed_out": self._timed_out,
             "failure": failure,
+            "usage": self._meter.totals(),
         }
