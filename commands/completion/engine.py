@@ -41,7 +41,10 @@ def complete(
 def _rowel(invocation: Invocation, before: Sequence[str], typed: str) -> Offer:
     command, subcommands = rowel_commands()
     if before and before[0] in subcommands:
-        return _word(invocation, subcommands[before[0]], before[1:], typed, lambda *_: NOTHING)
+        chosen = subcommands[before[0]]
+        invocation.address = _address(invocation, chosen, [*before, typed])
+        operands = partial(_by_synopsis, invocation, chosen.operands)
+        return _word(invocation, chosen, before[1:], typed, operands)
     offer = matching(typed, {name: each.summary for name, each in subcommands.items()})
     return _word(invocation, command, before, typed, lambda given, _: NOTHING if given else offer)
 
@@ -64,6 +67,8 @@ def _scontrol(invocation: Invocation, command: Command, before: Sequence[str], t
 
 
 def _by_synopsis(invocation: Invocation, synopsis: str, given: Sequence[str], typed: str) -> Offer:
+    if synopsis.endswith("] NAME") and len(given) == 1:  # `[reservation|node|job] NAME`
+        return complete_value(invocation, given[0], typed)
     return complete_operand(invocation, synopsis, len(given), typed)
 
 

@@ -1,4 +1,4 @@
-"""The descriptions of all nine commands, for the completions and the man pages."""
+"""The descriptions of all the commands, for the completions and the man pages."""
 
 from typing import Any
 
@@ -8,7 +8,16 @@ from rowel.formatting.fields import Table
 from rowel.formatting.job_fields import JOB_FIELDS, STEP_FIELDS
 from rowel.formatting.node_fields import NODE_FIELDS
 
-_KINDS = {"FILE": "file", CONTROLLER.value: CONTROLLER.completes}
+# What an option of `rowel` completes, by what its help calls the value.
+_KINDS = {
+    "FILE": "file",
+    "HOSTS": "node",
+    "PARTITIONS": "partition",
+    "RESERVATION": "reservation",
+    "USERS": "user",
+    "JOBS": "job",
+    CONTROLLER.value: CONTROLLER.completes,
+}
 
 
 def field_table(program: str, *, steps: bool = False) -> Table[Any]:
@@ -23,6 +32,8 @@ def rowel_commands() -> tuple[Command, dict[str, Command]]:
     from rowel.commands.rowel import app
 
     def described(name: str, source: Any, operands: str = "") -> Command:
+        positional = (each for each in source.params if not each.opts[0].startswith("-"))
+        operands = operands or " ".join(each.metavar for each in positional)
         options = [_option(each) for each in source.params if each.opts[0].startswith("-")]
         options.append(option("-h --help", "Show this help."))
         summary = " ".join(source.help.split())

@@ -62,12 +62,12 @@ def complete_value(invocation: Invocation, kind: str, typed: str, *, steps: bool
 
 def complete_operand(invocation: Invocation, synopsis: str, position: int, typed: str) -> Offer:
     """By a synopsis such as `batch_script JOB [FILE]`, in which small letters are a keyword."""
-    terms = [re.split(r"\W", term.lstrip("["))[0] for term in synopsis.split()]
+    terms = [re.split(r"[^\w|]", term.lstrip("["))[0] for term in synopsis.split()]
     if position >= len(terms) and "..." not in synopsis:
         return NOTHING
     term = terms[min(position, len(terms) - 1)]
     if term.islower():
-        return matching(typed, [term], any_case=True)
+        return matching(typed, term.split("|"), any_case=True)
     return complete_value(invocation, _OPERAND_KINDS.get(term, ""), typed)
 
 
