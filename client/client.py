@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
 from typing import Any
 
 from rowel.client.connection import Connection
+from rowel.model.calendar import Series
 from rowel.model.cluster_info import ClusterInfo, JobStatus
 from rowel.model.errors import InvalidArgument
 from rowel.model.job_control import JobAction, JobFilter, Receipt
@@ -72,6 +73,10 @@ class Client:
         return [
             from_wire(each, ReservationView) for each in self.call("ListReservations").reservations
         ]
+
+    def calendar(self, start: int, end: int) -> list[Series]:
+        found = self.call("ListOccurrences", start=start, end=end)
+        return [from_wire(each, Series) for each in found.series]
 
     def update_nodes(self, nodes: str, changes: NodeChanges) -> None:
         self._change("UpdateNodes", nodes=nodes, changes=changes)

@@ -1,4 +1,5 @@
 from rowel.proto import agent_pb2 as _agent_pb2
+from rowel.proto import calendar_pb2 as _calendar_pb2
 from rowel.proto import cluster_pb2 as _cluster_pb2
 from rowel.proto import common_pb2 as _common_pb2
 from rowel.proto import job_pb2 as _job_pb2

@@ -9,7 +9,7 @@ from rowel.commands import launcher
 from rowel.commands.command import VERSION
 from rowel.commands.invocation import Invocation
 from rowel.commands.refusals import Exit, report
-from rowel.commands.rowel import lifecycle
+from rowel.commands.rowel import calendar, lifecycle, timeline
 from rowel.commands.rowel.shared_options import Address, Conf, aimed, conf_path
 from rowel.model.errors import RowelError
 
@@ -91,6 +91,10 @@ def demo(context: typer.Context) -> None:
     from rowel.commands.rowel import demo
 
     demo.demo(context.obj)
+
+
+app.command()(timeline.timeline)
+app.command()(calendar.calendar)
 
 
 def run(invocation: Invocation) -> int:

@@ -3,7 +3,12 @@
 from collections.abc import Callable
 from typing import Any
 
-from rowel.controller.service import agent_handlers, cluster_handlers, job_handlers
+from rowel.controller.service import (
+    agent_handlers,
+    calendar_handlers,
+    cluster_handlers,
+    job_handlers,
+)
 
 HANDLERS: dict[str, Callable[..., Any]] = {
     "SubmitJob": job_handlers.submit_job,
@@ -18,6 +23,7 @@ HANDLERS: dict[str, Callable[..., Any]] = {
     "UpdateReservation": cluster_handlers.update_reservation,
     "DeleteReservation": cluster_handlers.delete_reservation,
     "ListReservations": cluster_handlers.list_reservations,
+    "ListOccurrences": calendar_handlers.list_occurrences,
     "UpdateNodes": cluster_handlers.update_nodes,
     "ListNodes": cluster_handlers.list_nodes,
     "CreatePartition": cluster_handlers.create_partition,
