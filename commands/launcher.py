@@ -9,21 +9,13 @@ from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING, BinaryIO, NoReturn
 
+from rowel.commands import MODULES
 from rowel.commands.invocation import Invocation, SignalHandler
 
 if TYPE_CHECKING:
     from rowel.commands.command import Command
 
-MODULES = {
-    "salloc": "jobs.salloc",
-    "sbatch": "jobs.sbatch",
-    "scancel": "scancel",
-    "scontrol": "scontrol.main",
-    "sinfo": "sinfo",
-    "smd": "smd",
-    "squeue": "squeue",
-    "srun": "jobs.srun",
-}
+__all__ = ["MODULES", "command_named", "launch", "run", "this_process"]
 
 
 def command_named(name: str) -> "Command":
@@ -93,14 +85,12 @@ def _catch_signals(numbers: Sequence[int], handler: SignalHandler) -> None:
         signal.signal(number, lambda caught, _: handler(caught))
 
 
-salloc = partial(launch, "salloc")
-sbatch = partial(launch, "sbatch")
-scancel = partial(launch, "scancel")
-scontrol = partial(launch, "scontrol")
-sinfo = partial(launch, "sinfo")
-smd = partial(launch, "smd")
-squeue = partial(launch, "squeue")
-srun = partial(launch, "srun")
+def __getattr__(name: str) -> Callable[[], NoReturn]:
+    """Each command has an entry point of its own name."""
+    if name not in MODULES:
+        raise AttributeError(name)
+    return partial(launch, name)
+
 
 if __name__ == "__main__":
     launch(sys.argv.pop(1))
