@@ -1,8 +1,9 @@
 """Everything that the scheduler and the readers see of a cluster."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from rowel.model.associations import Account, lineage
 from rowel.model.conf.settings import Settings
 from rowel.model.job import Job
 from rowel.model.node import Node
@@ -17,6 +18,10 @@ class Cluster:
     partitions: Mapping[str, Partition]  # as configured, then as created
     reservations: Mapping[str, Reservation]  # in order of creation
     jobs: Mapping[int, Job]
+    accounts: Mapping[str, Account] = field(default_factory=dict, kw_only=True)
+
+    def lineage(self, account: str) -> tuple[str, ...]:
+        return lineage(self.accounts, account)
 
     def reservation_of(self, job: Job) -> Reservation | None:
         reservation = self.reservations.get(job.spec.reservation)

@@ -34,6 +34,13 @@ class Usage(Record, frozen=True):
     system_milliseconds: int = 0
     peak_kilobytes: int = 0  # of resident memory, on one node
 
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(
+            self.user_milliseconds + other.user_milliseconds,
+            self.system_milliseconds + other.system_milliseconds,
+            max(self.peak_kilobytes, other.peak_kilobytes),
+        )
+
 
 class Reach(StrEnum):
     """Which of a job's processes a signal is for."""
@@ -95,6 +102,11 @@ class Step(Record, frozen=True):
     cancelled: bool = False
     finished_nodes: tuple[str, ...] = ()
     exit: ExitStatus = ExitStatus()
+    # These cover the nodes that have finished.
+    end: int = 0
+    usage: Usage = Usage()
+    peak_node: str = ""
+    out_of_memory: bool = False
 
     @property
     def nodes(self) -> tuple[str, ...]:

@@ -140,6 +140,6 @@ async def _reservation_rule(
     user: User,
 ) -> Rule:
     changes, known = from_wire(request.changes, ReservationChanges), reservations.Directory({}, {})
-    if context.state.settings.is_administrator(user.uid):  # the rule refuses anyone else
+    if context.state.is_administrator(user.uid):  # the rule refuses anyone else
         known = await asyncio.to_thread(identity.look_up, changes)
     return lambda tx: rule(tx, request.name, changes, known)

@@ -113,7 +113,7 @@ def _owned(context: Context, job_id: JobId, user: User, cause: Cause) -> list[Jo
     jobs = [match.job for match in selection.named(context.state, job_id)]
     if not jobs:
         raise NotFound(f"there is no job {job_id}", Cause.INVALID_JOB_ID)
-    if jobs[0].user.uid != user.uid and not context.state.settings.is_administrator(user.uid):
+    if jobs[0].user.uid != user.uid and not context.state.is_administrator(user.uid):
         raise PermissionDenied(f"job {job_id} belongs to {jobs[0].user.name}", cause)
     return jobs
 

@@ -64,7 +64,7 @@ def node_views(
 
 def is_visible(state: State, partition: Partition, user: User) -> bool:
     open_to_user = not partition.hidden and partition.admits_group(user.groups)
-    return open_to_user or state.settings.is_administrator(user.uid)
+    return open_to_user or state.is_administrator(user.uid)
 
 
 def partition_view(state: State, partition: Partition, user: User) -> PartitionView:

@@ -151,7 +151,7 @@ def _or_alternate(state: State, partition: Partition) -> Partition:
 
 
 def _refusal(state: State, partition: Partition, spec: JobSpec, user: User) -> RowelError | None:
-    name, privileged = partition.name, state.settings.is_administrator(user.uid)
+    name, privileged = partition.name, state.is_administrator(user.uid)
     no_root = partition.disable_root_jobs
     if not partition.state.takes_jobs:
         return FailedPrecondition(

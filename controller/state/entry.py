@@ -6,6 +6,7 @@ old log gives the same state however the rules have changed since.
 
 import msgspec
 
+from rowel.model.associations import ROOT_MEMBER, Account, Member
 from rowel.model.conf.config import Config
 from rowel.model.errors import FailedPrecondition, newer_format
 from rowel.model.job import Job
@@ -14,6 +15,7 @@ from rowel.model.node import Node
 from rowel.model.partition import Partition
 from rowel.model.record import Record
 from rowel.model.reservation import Reservation
+from rowel.model.step import Step
 
 FORMAT_VERSION = 2
 
@@ -23,12 +25,20 @@ class Counters(Record, frozen=True):
 
     job_id: int = 0
     reservation_serial: int = 0
+    association_id: int = ROOT_MEMBER.associations[0].id
 
 
 class Answer(Record, frozen=True):
     request: str
     time: int
     receipt: Receipt
+
+
+class EndedStep(Record, frozen=True):
+    """A step as it left its job's record. Accounting alone has a use for it."""
+
+    job_id: int
+    step: Step
 
 
 class Entry(Record, frozen=True):
@@ -52,6 +62,11 @@ class Entry(Record, frozen=True):
     removed_jobs: tuple[int, ...] = ()
     # Its place in the log, from 1. A snapshot has that of the last entry in it. Format 1 had none.
     number: int = 0
+    accounts: tuple[Account, ...] = ()
+    members: tuple[Member, ...] = ()
+    removed_accounts: tuple[str, ...] = ()
+    removed_members: tuple[int, ...] = ()
+    ended_steps: tuple[EndedStep, ...] = ()
 
 
 class _Versioned(Record, frozen=True):

@@ -1,7 +1,7 @@
 """`scontrol update` of a job."""
 
 from rowel.controller.scheduler.fences import in_the_way
-from rowel.controller.state import admission, job_actions, lifecycle
+from rowel.controller.state import admission, associations, job_actions, lifecycle
 from rowel.controller.state.dependencies import Dependencies
 from rowel.controller.state.transaction import Transaction
 from rowel.model.durations import planned_length
@@ -41,6 +41,8 @@ def _update(tx: Transaction, old: Job, changes: JobChanges) -> None:
         raise InvalidArgument("the deadline is in the past", Cause.INVALID_TIME)
 
     job = _with_fields(old, changes)
+    if fields & {"account", "qos"}:
+        job = replace(job, spec=associations.charged(tx.state, job.spec, job.user))
     if fields & {"reservation", "account"}:
         job = _in_reservation(tx, job)
     if "partitions" in fields:
@@ -77,8 +79,7 @@ def _with_fields(job: Job, changes: JobChanges) -> Job:
         shape = replace(shape, memory_per_node=None, memory_per_cpu=None)
     shape = replace(shape, **{name: getattr(changes.spec.shape, name) for name in of_shape})
     rest = {name: getattr(changes.spec, name) for name in changes.fields if name not in of_shape}
-    spec = replace(job.spec, shape=shape, **rest)
-    return replace(job, spec=replace(spec, account=spec.account.lower(), qos=spec.qos.lower()))
+    return replace(job, spec=replace(job.spec, shape=shape, **rest))
 
 
 def _in_reservation(tx: Transaction, job: Job) -> Job:

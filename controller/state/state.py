@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from rowel.controller.scheduler.demand import Demands
 from rowel.controller.scheduler.plan import Snapshot
 from rowel.controller.state.entry import FORMAT_VERSION, Answer, Counters, Entry
+from rowel.model.associations import ROOT, ROOT_ACCOUNT, ROOT_MEMBER, Account, AdminLevel, Member
 from rowel.model.cluster import Cluster
 from rowel.model.conf.config import Config
 from rowel.model.conf.settings import Settings
@@ -34,6 +35,8 @@ class State(Cluster):
     counters: Counters = field(default_factory=Counters)
     answers: dict[str, Answer] = field(default_factory=dict)
     position: int = 0  # the number of the last entry
+    accounts: dict[str, Account] = field(default_factory=lambda: {ROOT: ROOT_ACCOUNT}, kw_only=True)
+    members: dict[int, Member] = field(default_factory=lambda: {0: ROOT_MEMBER})  # by uid
 
     def __post_init__(self) -> None:
         self._jobs_on: dict[str, set[int]] = defaultdict(set)
@@ -51,7 +54,11 @@ class State(Cluster):
             self.write("reservations", reservation.name, reservation)
         for job in entry.jobs:
             self.write("jobs", job.id, job)
-        for table in ("nodes", "partitions", "reservations", "jobs"):
+        for account in entry.accounts:
+            self.write("accounts", account.name, account)
+        for member in entry.members:
+            self.write("members", member.uid, member)
+        for table in ("nodes", "partitions", "reservations", "jobs", "accounts", "members"):
             for key in getattr(entry, f"removed_{table}"):
                 self.write(table, key, None)
         if entry.config:
@@ -111,6 +118,8 @@ class State(Cluster):
             reservations=tuple(self.reservations.values()),
             jobs=tuple(self.jobs.values()),
             number=self.position,
+            accounts=tuple(self.accounts.values()),
+            members=tuple(self.members.values()),
         )
 
     def copy(self) -> "State":
@@ -121,7 +130,11 @@ class State(Cluster):
     def snapshot(self, silent: frozenset[str] = frozenset()) -> Snapshot:
         """A view that later changes do not touch, for use in another thread."""
         tables = dict(self.nodes), dict(self.partitions), dict(self.reservations), dict(self.jobs)
-        return Snapshot(self.settings, *tables, self.demands, silent)
+        return Snapshot(self.settings, *tables, self.demands, silent, accounts=dict(self.accounts))
+
+    def is_administrator(self, uid: int) -> bool:
+        level = self.members[uid].admin_level if uid in self.members else AdminLevel.NONE
+        return level is not AdminLevel.NONE or self.settings.is_administrator(uid)
 
     @property
     def next_job_id(self) -> int:

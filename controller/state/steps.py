@@ -87,6 +87,9 @@ def ended_on(tx: Transaction, job: Job, step: Step, node: str, report: Report) -
         return
     status = report.exit
     step = replace(step, finished_nodes=(*step.finished_nodes, node), exit=step.exit.worse(status))
+    step = _with_usage(step, node, report, tx.now)
+    if len(step.finished_nodes) == len(step.shares):
+        tx.end_step(job, step)
     steps = (step if each.id == step.id else each for each in job.started.steps)
     job = lifecycle.with_run(
         job, steps=tuple(s for s in steps if len(s.finished_nodes) < len(s.shares))
@@ -99,6 +102,16 @@ def ended_on(tx: Transaction, job: Job, step: Step, node: str, report: Report) -
         _script_ended(tx, replace(job, exit=status), report)
     else:
         tx.put_job(job if job.pending else replace(job, exit=status))
+
+
+def _with_usage(step: Step, node: str, report: Report, now: int) -> Step:
+    is_peak = report.usage.peak_kilobytes > step.usage.peak_kilobytes
+    return replace(
+        step,
+        end=max(step.start, step.end, min(report.time or now, now)),
+        usage=step.usage + report.usage,
+        peak_node=node if is_peak else step.peak_node,
+    )
 
 
 def _script_ended(tx: Transaction, job: Job, report: Report) -> None:

@@ -1,6 +1,6 @@
 """Taking a new job into the queue."""
 
-from rowel.controller.state import admission
+from rowel.controller.state import admission, associations
 from rowel.controller.state.dependencies import Dependencies
 from rowel.controller.state.transaction import Transaction
 from rowel.model.arrays import parse_array
@@ -19,7 +19,7 @@ def submit(tx: Transaction, spec: JobSpec, script: str = "", payload: str = "") 
     _check_caller(tx, spec)
     admission.check_values(spec)
 
-    spec = replace(spec, account=spec.account.lower(), qos=spec.qos.lower())
+    spec = associations.charged(state, spec, user)
     reservation = admission.usable_reservation(state, spec, user, tx.now)
     partitions = admission.open_partitions(state, spec, user)
     first = state.partitions[partitions[0]]

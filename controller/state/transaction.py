@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from rowel.controller.state.entry import FORMAT_VERSION, Answer, Entry
+from rowel.controller.state.entry import FORMAT_VERSION, Answer, EndedStep, Entry
 from rowel.controller.state.state import State
+from rowel.model.associations import Account, Member
 from rowel.model.conf.config import Config
 from rowel.model.errors import Cause, PermissionDenied
 from rowel.model.identity import User
@@ -15,12 +16,14 @@ from rowel.model.node import Node
 from rowel.model.partition import Partition
 from rowel.model.record import Record, replace
 from rowel.model.reservation import Reservation
+from rowel.model.step import Step
 
 
 class Transaction:
     def __init__(self, state: State, now: int, user: User | None) -> None:
         self.state, self.now, self._user = state, now, user
         self._undo: list[tuple[str, Any, Any]] = []
+        self._ended_steps: list[EndedStep] = []
 
     @property
     def user(self) -> User:
@@ -29,7 +32,7 @@ class Transaction:
 
     @property
     def by_administrator(self) -> bool:
-        return self._user is None or self.state.settings.is_administrator(self._user.uid)
+        return self._user is None or self.state.is_administrator(self._user.uid)
 
     def require_administrator(self, what: str, cause: Cause = Cause.INVALID_USER) -> None:
         if not self.by_administrator:
@@ -52,10 +55,19 @@ class Transaction:
     def put_reservation(self, reservation: Reservation) -> None:
         self._write("reservations", reservation.name, reservation)
 
+    def put_account(self, account: Account) -> None:
+        self._write("accounts", account.name, account)
+
+    def put_member(self, member: Member) -> None:
+        self._write("members", member.uid, member)
+
+    def end_step(self, job: Job, step: Step) -> None:
+        self._ended_steps.append(EndedStep(job.id, step))
+
     def put_config(self, config: Config) -> None:
         self._write("config", None, config)
 
-    def remove(self, record: Job | Node | Partition | Reservation) -> None:
+    def remove(self, record: Job | Node | Partition | Reservation | Account | Member) -> None:
         match record:
             case Job():
                 self._write("jobs", record.id, None)
@@ -65,6 +77,10 @@ class Transaction:
                 self._write("partitions", record.name, None)
             case Reservation():
                 self._write("reservations", record.name, None)
+            case Account():
+                self._write("accounts", record.name, None)
+            case Member():
+                self._write("members", record.uid, None)
 
     def new_job_id(self) -> int:
         job_id = self.state.next_job_id
@@ -76,15 +92,20 @@ class Transaction:
         self._write("counters", None, replace(self.state.counters, reservation_serial=serial))
         return serial
 
+    def new_association_id(self) -> int:
+        number = self.state.counters.association_id + 1
+        self._write("counters", None, replace(self.state.counters, association_id=number))
+        return number
+
     @contextmanager
     def attempt(self) -> Iterator[None]:
         """Take back the block's changes if it raises."""
-        mark = len(self._undo)
+        mark, ended = len(self._undo), len(self._ended_steps)
         try:
             yield
         except BaseException:
             undone = self._undo[mark:]
-            del self._undo[mark:]
+            del self._undo[mark:], self._ended_steps[ended:]
             for table, key, old in reversed(undone):
                 self.state.write(table, key, old)
             if any(table in ("config", "nodes", "partitions") for table, _, _ in undone):
@@ -97,7 +118,7 @@ class Transaction:
         for table, key, old in self._undo:
             before.setdefault((table, key), old)
         fields: dict[str, Any] = {}
-        rows: dict[str, list[Any]] = {}
+        rows: dict[str, list[Any]] = {"ended_steps": self._ended_steps}
         for (table, key), old in before.items():
             stored = getattr(self.state, table)
             new = stored if key is None else stored.get(key)
@@ -107,7 +128,7 @@ class Transaction:
                 fields[table] = new
             else:
                 rows.setdefault(table if new else f"removed_{table}", []).append(new or key)
-        return fields | {name: tuple(items) for name, items in rows.items()}
+        return fields | {name: tuple(items) for name, items in rows.items() if items}
 
     def _write(self, table: str, key: Any, record: Record | None) -> None:
         self._undo.append((table, key, self.state.write(table, key, record)))

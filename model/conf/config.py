@@ -111,6 +111,7 @@ class _Reader:
     def read_settings(self, line: Line) -> None:
         for name, text in line.pairs:
             lower = setting_keys.ALIASES.get(name.lower(), name.lower())
+            self._check_protection(name, text)
             if lower in ("slurmctldhost", "controlmachine"):
                 self._read_controllers(line, name, text)
             elif lower in setting_keys.KEYS and lower not in self._excused:
@@ -150,17 +151,18 @@ class _Reader:
             else:
                 self._ignore(line, f"{name}={word}")
 
+    def _check_protection(self, name: str, text: str) -> None:
+        protects = name.lower() not in self._excused and setting_keys.PROTECTIVE.get(name.lower())
+        if protects and any(map(protects, split_list(text.lower()))):
+            raise InvalidArgument(
+                f"{name}={text} protects users, and Rowel does not enforce it;"
+                f" to run without it, add RowelIgnore={name}"
+            )
+
     def _pass_over(self, line: Line, name: str, text: str) -> None:
         lower = name.lower()
-        if lower not in self._excused:
-            if lower not in setting_keys.INERT:
-                raise _unknown_setting(name)
-            protects = setting_keys.PROTECTIVE.get(lower)
-            if protects and any(map(protects, split_list(text.lower()))):
-                raise InvalidArgument(
-                    f"{name}={text} protects users, and Rowel does not enforce it;"
-                    f" to run without it, add RowelIgnore={name}"
-                )
+        if lower not in self._excused and lower not in setting_keys.INERT:
+            raise _unknown_setting(name)
         name = setting_keys.INERT.get(lower, name)
         if lower not in setting_keys.SECRET:
             self._inert[name] = text

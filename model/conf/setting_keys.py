@@ -168,6 +168,14 @@ KEYS = by_name(
     *memory_keys("MaxMem", "max_memory"),
     Key("Licenses", "licenses", parse_licenses, lambda value: format_counted(value) or "(null)"),
     Key("GresTypes", "gres_types", split_list, _listed),
+    Key("AccountingStorageType", "accounting_type"),
+    Key(
+        "AccountingStorageEnforce",
+        "accounting_enforce",
+        lambda text: split_list(text.lower()),
+        lambda words: ",".join(words) or "none",
+        any_of("nojobs", "nosteps", "qos", "wckeys"),
+    ),
     Key("EnforcePartLimits", "enforce_partition_limits", _enforcement),
     Key("DisableRootJobs", "disable_root_jobs", parse_yes_no, lambda on: "yes" if on else "no"),
     _number("FirstJobId", "first_job_id", 1, 0x3FFFFFF),
@@ -209,9 +217,9 @@ PARAMETERS: dict[str, dict[str, Key]] = {
 
 # Slurm's other settings. Knowing them lets a misspelt key be an error.
 INERT = names("""
-    AccountingStorageBackupHost AccountingStorageEnforce AccountingStorageExternalHost
+    AccountingStorageBackupHost AccountingStorageExternalHost
     AccountingStorageHost AccountingStorageLoc AccountingStorageParameters AccountingStoragePass
-    AccountingStoragePort AccountingStorageTRES AccountingStorageType AccountingStorageUser
+    AccountingStoragePort AccountingStorageTRES AccountingStorageUser
     AccountingStoreFlags AccountingStoreJobComment AcctGatherEnergyType AcctGatherFilesystemType
     AcctGatherInterconnectType AcctGatherNodeFreq AcctGatherProfileType AllowSpecResourcesUsage
     AuthAltParameters AuthAltTypes AuthInfo AuthType BackupAddr BackupController

@@ -76,6 +76,19 @@ class Settings(Record, frozen=True):
     # Lines of the file that have no effect, for `scontrol show config`.
     inert: tuple[tuple[str, str], ...] = ()
 
+    accounting_type: str = ""
+    accounting_enforce: tuple[str, ...] = ()
+
+    @property
+    def enforces_associations(self) -> bool:
+        """Slurm's other checks imply this one."""
+        return not {"1", "associations", "qos", "wckeys"}.isdisjoint(self.accounting_enforce)
+
+    @property
+    def has_accounting(self) -> bool:
+        """Whether Slurm would have a database. Rowel records jobs either way."""
+        return self.enforces_associations or self.accounting_type.endswith("/slurmdbd")
+
     @property
     def counts_memory(self) -> bool:
         return any(word.endswith("_MEMORY") for word in self.select_parameters)
@@ -93,4 +106,5 @@ class Settings(Record, frozen=True):
         return self.scheduler_type == "sched/backfill"
 
     def is_administrator(self, uid: int) -> bool:
+        """By the configuration alone. `State.is_administrator` also knows of AdminLevel."""
         return uid in (0, self.slurm_uid, self.owner_uid)

@@ -51,7 +51,7 @@ def test_settings_that_take_effect(load, line, field, expected):
         ("SelectTypeParameters=CR_Core,LL_SHARED_GRES", "SelectTypeParameters=LL_SHARED_GRES"),
         ("SelectTypeParameters=ENFORCE_BINDING_GRES", "SelectTypeParameters=ENFORCE_BINDING_GRES"),
         ("SchedulerParameters=bf_window=9,defer", "SchedulerParameters=defer"),
-        ("AccountingStorageEnforce=associations,qos", "AccountingStorageEnforce"),
+        ("AccountingStorageEnforce=associations,qos", "AccountingStorageEnforce=qos"),
         ("PrivateData=none", "PrivateData"),
         ("RowelIgnore=novelty Novelty=1", "Novelty"),
         ("RowelIgnore=SchedulerParameters SchedulerParameters=bf_window=x", "SchedulerParameters"),
