@@ -1,0 +1,87 @@
+"""A private copy of the state, on which anything may be tried."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+
+from rowel.controller.scheduler.backfill import Pass, schedule
+from rowel.controller.scheduler.plan import Plan, Snapshot
+from rowel.controller.state import chores
+from rowel.controller.state.state import State
+from rowel.controller.state.transaction import Rule, Transaction
+from rowel.model import record
+from rowel.model.errors import FailedPrecondition
+from rowel.model.identity import User
+from rowel.model.job import Job
+from rowel.model.job_control import Receipt
+from rowel.model.reasons import Reason
+
+# A queue with no more jobs than this is always tried whole.
+_SHORT_QUEUE = 2000
+
+
+@dataclass(frozen=True)
+class Trial:
+    """Nothing changes `state`: each step gives a new trial."""
+
+    state: State
+    now: int
+    silent: frozenset[str] = frozenset()
+    # Pending jobs that are in nobody's way. Leaving them out makes a long queue as cheap as a
+    # short one.
+    bystanders: frozenset[int] = frozenset()
+    # Searches that can make do with what they have found stop when this says so.
+    out_of_time: Callable[[], bool] = lambda: False
+
+    def after(self, rule: Rule, user: User | None = None) -> tuple["Trial", Receipt]:
+        """Raises the rule's refusal, also where it is only noted in the receipt."""
+        state = self.state.fork()
+        receipt = rule(Transaction(state, self.now, user)) or Receipt()
+        for failure in receipt.failures:
+            raise FailedPrecondition(failure.detail, failure.known_cause)
+        return replace(self, state=state), receipt
+
+    def at(self, time: int) -> "Trial":
+        """The same cluster when the clock has moved on, and what fell due has been done."""
+        found = chores.survey(self._snapshot, time)
+        later = replace(self, now=time)
+        return later.after(partial(chores.attend, found=found))[0] if found.has_chores else later
+
+    def minding(self, job_id: int) -> "Trial":
+        return replace(self, bystanders=self.bystanders - {job_id})
+
+    def thinned(self, known: Plan) -> "Trial":
+        """Learn from a whole plan of the same queue which jobs have no slot and head no line."""
+        if len(known.waits) <= _SHORT_QUEUE:
+            return self
+        slotless = known.waits.keys() - known.forecasts.keys()
+        idle = (each for each in slotless if known.waits[each].reason is not Reason.RESOURCES)
+        return replace(self, bystanders=self.bystanders.union(idle))
+
+    @cached_property
+    def plan(self) -> Plan:
+        return schedule(self._snapshot, self.now)
+
+    @cached_property
+    def deep_plan(self) -> Plan:
+        """With a slot for every job but the bystanders, also past bf_max_job_test."""
+        deeper = record.replace(self.state.settings, plan_depth=len(self._snapshot.jobs))
+        return schedule(replace(self._snapshot, settings=deeper), self.now)
+
+    def new_pass(self) -> Pass:
+        return Pass(self._snapshot, self.now)
+
+    @cached_property
+    def _snapshot(self) -> Snapshot:
+        snapshot = self.state.snapshot(self.silent)
+        snapshot.jobs = {job_id: self.state.jobs[job_id] for job_id in self._relevant()}
+        return snapshot
+
+    def _relevant(self) -> list[int]:
+        jobs = self.state.jobs
+        return [each for each in sorted(jobs.keys() - self.bystanders) if _matters(jobs[each])]
+
+
+def _matters(job: Job) -> bool:
+    """A job that has ended still gives its preemptor a head start."""
+    return not job.ended or bool(job.run and job.run.preempted_by)
