@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
 from typing import Any
 
 from rowel.client.connection import Connection
+from rowel.model.advice import Estimate
 from rowel.model.calendar import Series
 from rowel.model.cluster_info import ClusterInfo, JobStatus
 from rowel.model.errors import InvalidArgument
@@ -29,6 +30,12 @@ class Client:
 
     def submit(self, spec: JobSpec, script: bytes = b"", payload: Payload | None = None) -> Receipt:
         return self._change("SubmitJob", spec=spec, script=script, payload=payload)
+
+    def test_job(
+        self, spec: JobSpec, script: bytes = b"", payload: Payload | None = None
+    ) -> Estimate:
+        """When and where the job would start. Nothing is submitted."""
+        return from_wire(self.call("TestJob", spec=spec, script=script, payload=payload), Estimate)
 
     def control_jobs(self, wanted: JobFilter, action: JobAction) -> Receipt:
         return self._change("ControlJobs", filter=wanted, action=action)

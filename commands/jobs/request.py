@@ -124,7 +124,7 @@ def job_options(prefix: str) -> list[Option]:
             *("--cpu-freq=X", "--cpus-per-gpu=X", "--delay-boot=X", "-B --extra-node-info=X"),
             *("--gid=X", "--gpu-bind=X", "--gpu-freq=X", "-G --gpus=X", "--gpus-per-node=X"),
             *("--gpus-per-socket=X", "--gpus-per-task=X", "--gres-flags=X", "--mcs-label=X"),
-            *("--mem-per-gpu=X", "--network=X", "--ntasks-per-gpu=X", "--reboot", "--test-only"),
+            *("--mem-per-gpu=X", "--network=X", "--ntasks-per-gpu=X", "--reboot"),
             *("--thread-spec=X", "--uid=X"),
         ),
         *common_options("h"),

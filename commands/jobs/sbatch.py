@@ -5,7 +5,7 @@ from collections import deque
 
 from rowel.commands.command import Command, chosen_cluster
 from rowel.commands.invocation import Invocation, as_bytes
-from rowel.commands.jobs import following, request, scripts
+from rowel.commands.jobs import estimate, following, request, scripts
 from rowel.commands.jobs.values import exported
 from rowel.commands.options import Arguments, option, refused, without_effect
 from rowel.commands.refusals import Exit, refusal
@@ -27,6 +27,7 @@ OPTIONS = [
     option(
         "--get-user-env[=MODE]", "Start from the user's login environment.", "SBATCH_GET_USER_ENV"
     ),
+    estimate.TEST_ONLY,
     option("--parsable", "Print the job's id alone."),
     option("-W --wait", "Return when the job has ended, with its exit status.", "SBATCH_WAIT"),
     *without_effect("-m --distribution=X", "--ignore-pbs"),
@@ -63,6 +64,8 @@ def run(invocation: Invocation, arguments: Arguments) -> int:
     words = tuple(map(as_bytes, arguments.operands[1:]))
     payload = Payload(words, environment, invocation.umask, login or "get-user-env" in arguments)
     cluster = chosen_cluster(invocation, arguments)
+    if "test-only" in arguments:
+        return estimate.show(invocation, arguments, spec, script, payload)
     try:
         receipt = invocation.client.submit(spec, script, payload)
     except RowelError as error:

@@ -1,11 +1,12 @@
 """The parts of a running controller that its handlers share."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
 from rowel.controller.service.presence import Presence
 from rowel.controller.service.scheduling import Scheduling
+from rowel.controller.service.turns import Turns
 from rowel.controller.service.writer import Writer
 from rowel.controller.state.state import State
 from rowel.controller.state.transaction import Operation, Rule
@@ -28,6 +29,7 @@ class Context:
     clock: Callable[[], int]
     load_config: Callable[[], Config]
     start_time: int
+    turns: Turns = field(default_factory=Turns)
 
     @property
     def state(self) -> State:

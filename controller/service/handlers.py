@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from rowel.controller.service import (
+    advice_handlers,
     agent_handlers,
     calendar_handlers,
     cluster_handlers,
@@ -32,6 +33,7 @@ HANDLERS: dict[str, Callable[..., Any]] = {
     "ListPartitions": cluster_handlers.list_partitions,
     "DescribeCluster": cluster_handlers.describe_cluster,
     "Reconfigure": cluster_handlers.reconfigure,
+    "TestJob": advice_handlers.test_job,
     "WatchNode": agent_handlers.watch_node,
     "GetLaunch": agent_handlers.get_launch,
     "ReportNode": agent_handlers.report_node,

@@ -10,6 +10,7 @@ from rowel.controller.service import job_listing
 from rowel.controller.service.context import Context
 from rowel.controller.service.job_columns import JobColumns
 from rowel.controller.state import job_actions, job_updates, selection, steps, submission
+from rowel.controller.state.transaction import Rule
 from rowel.model.cluster_info import JobStatus
 from rowel.model.errors import Cause, InvalidArgument, NotFound, PermissionDenied
 from rowel.model.identity import User
@@ -27,6 +28,11 @@ from rowel.proto.wire import from_wire, to_wire
 
 
 async def submit_job(context: Context, request: pb.SubmitJobRequest, user: User) -> Receipt:
+    return await context.change("submit job", request, user, *submission_rule(request))
+
+
+def submission_rule(request: pb.SubmitJobRequest) -> tuple[Rule, dict[str, bytes]]:
+    """With the blobs that the job names."""
     spec = from_wire(request.spec, JobSpec)
     if len(request.script) > MAX_SCRIPT_BYTES:
         raise InvalidArgument(f"the script is larger than {MAX_SCRIPT_BYTES} bytes")
@@ -37,9 +43,7 @@ async def submit_job(context: Context, request: pb.SubmitJobRequest, user: User)
     bodies = [request.script, _stored(request.payload)] if spec.batch else []
     names = [digest(body) for body in bodies]
     blobs = dict(zip(names, bodies, strict=True))
-    return await context.change(
-        "submit job", request, user, lambda tx: submission.submit(tx, spec, *names), blobs
-    )
+    return lambda tx: submission.submit(tx, spec, *names), blobs
 
 
 async def control_jobs(context: Context, request: pb.ControlJobsRequest, user: User) -> Receipt:

@@ -32,6 +32,7 @@ class Scheduling:
     def __init__(self, writer: Writer, presence: Presence, clock: Callable[[], int]) -> None:
         self.forecasts: dict[int, Forecast] = {}
         self.planned_nodes: frozenset[str] = frozenset()
+        self.whole_plan = Plan()  # the last whose forecast came to its end
         self.last_pass_time = 0
         self._waits: dict[int, Wait] = {}
         self._writer, self._presence, self._clock = writer, presence, clock
@@ -87,7 +88,7 @@ class Scheduling:
             scheduling.forecast, lambda: self._changed.is_set() and not overdue
         ):
             self.forecasts, self.planned_nodes = plan.forecasts, plan.planned_nodes
-            self._last_forecast = time.monotonic()
+            self.whole_plan, self._last_forecast = plan, time.monotonic()
         # Under a stream of changes, leave at least half of the time to the callers.
         await asyncio.sleep(min(thinking, _RETRY_SECONDS))
         # A plan that was refused whole changes nothing, and so would wake nobody.

@@ -1,5 +1,6 @@
 """The tables of records, and the one function that applies a logged entry to them."""
 
+import copy
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -125,6 +126,16 @@ class State(Cluster):
     def copy(self) -> "State":
         state = State()
         state.apply(self.as_entry())
+        return state
+
+    def fork(self) -> "State":
+        """A copy on which rules may be tried. Unlike `copy`, it looks at no record."""
+        state = copy.copy(self)
+        for name, table in vars(self).items():
+            if isinstance(table, dict):
+                setattr(state, name, table.copy())
+        state._jobs_on.update({node: ids.copy() for node, ids in self._jobs_on.items()})
+        state._arrays.update({array: ids.copy() for array, ids in self._arrays.items()})
         return state
 
     def snapshot(self, silent: frozenset[str] = frozenset()) -> Snapshot:
