@@ -1,69 +1,19 @@
-"""Knowing who calls.
-
-gRPC in Python cannot see who is at the other end of a unix socket. So a caller first sends the
-digest of its call to a second socket, where the kernel names the peer, and gets a token for it.
-"""
+"""Users and groups, as the controller's host knows them."""
 
 import asyncio
 import grp
-import hmac
 import os
 import pwd
-import secrets
-import socket
-import struct
 import time
 from collections.abc import Iterable
 from contextlib import suppress
 
 from rowel.controller.state.reservations import Directory
-from rowel.model.errors import Unauthenticated
-from rowel.model.frames import PEER
 from rowel.model.identity import User
 from rowel.model.reservation import ReservationChanges
-from rowel.proto.wire import DIGEST_BYTES
+from rowel.transport.tokens import Tokens as Tokens
 
-_CLAIMS = struct.Struct("!IId16s")  # uid, gid, expiry, nonce
-_LIFETIME = 30.0
-_PATIENCE = 10.0
 _USER_CACHE_SECONDS = 10.0
-
-
-class Tokens:
-    """The key lives in this process alone, which makes this process the only audience."""
-
-    def __init__(self) -> None:
-        self._key = secrets.token_bytes(32)
-        self._spent: dict[bytes, float] = {}
-
-    def mint(self, uid: int, gid: int, call: bytes) -> bytes:
-        claims = _CLAIMS.pack(uid, gid, time.monotonic() + _LIFETIME, secrets.token_bytes(16))
-        return claims + self._seal(claims, call)
-
-    def redeem(self, token: bytes, call: bytes) -> tuple[int, int]:
-        """The caller's uid and gid. A token is good once, for the call that it was made for."""
-        claims, seal = token[: _CLAIMS.size], token[_CLAIMS.size :]
-        if not hmac.compare_digest(seal, self._seal(claims, call)):
-            raise Unauthenticated("the call has no valid token")
-        uid, gid, expiry, nonce = _CLAIMS.unpack(claims)
-        now = time.monotonic()
-        while self._spent and self._spent[oldest := next(iter(self._spent))] < now:
-            del self._spent[oldest]
-        if expiry < now or nonce in self._spent:
-            raise Unauthenticated("the call's token has expired or has been used")
-        self._spent[nonce] = expiry
-        return uid, gid
-
-    async def serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        peer = writer.get_extra_info("socket")
-        _, uid, gid = PEER.unpack(peer.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, PEER.size))
-        with suppress(OSError, asyncio.IncompleteReadError):
-            async with asyncio.timeout(_PATIENCE):
-                writer.write(self.mint(uid, gid, await reader.readexactly(DIGEST_BYTES)))
-        writer.close()
-
-    def _seal(self, claims: bytes, call: bytes) -> bytes:
-        return hmac.digest(self._key, claims + call, "sha256")
 
 
 class Users:

@@ -1,0 +1,1 @@
+"""How calls reach a daemon, and how it knows who makes them: on a host, and between hosts."""

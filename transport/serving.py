@@ -1,0 +1,109 @@
+"""What the controller's server and a host's gateway have in common."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Iterable
+from contextlib import ExitStack, asynccontextmanager
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import grpc
+import msgspec
+from google.protobuf.descriptor import MethodDescriptor
+from google.protobuf.message import DecodeError
+from grpc_health.v1 import health, health_pb2_grpc
+from grpc_reflection.v1alpha import reflection
+
+from rowel.model.errors import InvalidArgument, RowelError
+from rowel.model.limits import MAX_MESSAGE_BYTES
+from rowel.proto import error_pb2, wire
+from rowel.transport.tokens import Tokens
+
+logger = logging.getLogger(__name__)
+
+Call = grpc.aio.ServicerContext[Any, Any]
+
+# Metadata is small, and a refusal may quote a long value.
+_MAX_DETAIL = 500
+_BACKLOG = 4096
+_OPTIONS = [
+    ("grpc.so_reuseport", 0),
+    ("grpc.max_receive_message_length", MAX_MESSAGE_BYTES),
+    # Clients ping to tell a slow controller from a stopped one.
+    ("grpc.http2.min_ping_interval_without_data_ms", 500),
+    ("grpc.http2.max_ping_strikes", 0),
+]
+
+
+def new_server(
+    handlers: "dict[str, grpc.RpcMethodHandler[Any, Any]]",
+    checks: health_pb2_grpc.HealthServicer,
+    options: Iterable[tuple[str, int]] = (),
+) -> grpc.aio.Server:
+    """Of the Controller service, with health and reflection. It has no port yet."""
+    server = grpc.aio.server(options=[*_OPTIONS, *options])
+    server.add_generic_rpc_handlers(
+        [grpc.method_handlers_generic_handler(wire.SERVICE.full_name, handlers)]
+    )
+    health_pb2_grpc.add_HealthServicer_to_server(checks, server)
+    services = (wire.SERVICE.full_name, health.SERVICE_NAME, reflection.SERVICE_NAME)
+    reflection.enable_server_reflection(services, server)
+    return server
+
+
+@asynccontextmanager
+async def on_sockets(server: grpc.aio.Server, tokens: Tokens, folder: str) -> AsyncIterator[None]:
+    """Answer this host's users, on the two sockets."""
+    names = (wire.CONTROLLER_SOCKET, wire.IDENTITY_SOCKET)
+    with ExitStack() as stack:
+        calls, identities = (
+            stack.enter_context(wire.socket_address(folder, name)) for name in names
+        )
+        server.add_insecure_port(f"unix:{quote(calls)}")
+        await server.start()
+        try:
+            minting = await asyncio.start_unix_server(tokens.serve, identities, backlog=_BACKLOG)
+            stack.callback(minting.close)
+            for name in names:
+                Path(folder, name).chmod(0o666)
+            yield
+        finally:
+            await server.stop(None)
+
+
+def metadata(call: Call, key: str) -> bytes:
+    sent: Any = call.invocation_metadata() or ()
+    return bytes(dict(sent).get(key, b""))
+
+
+def local_caller(
+    tokens: Tokens, method: MethodDescriptor, request: bytes, call: Call
+) -> tuple[int, int]:
+    """The uid and gid that the kernel gave."""
+    return tokens.redeem(metadata(call, wire.TOKEN_KEY), wire.call_digest(method, request))
+
+
+@asynccontextmanager
+async def translating(call: Call, method: str, daemon: str) -> AsyncIterator[None]:
+    """Gives each error its code."""
+    try:
+        yield
+    except RowelError as error:
+        await _refuse(call, error)
+    except (msgspec.ValidationError, DecodeError) as error:
+        await _refuse(call, InvalidArgument(f"malformed request: {error}"))
+    except (grpc.aio.BaseError, grpc.RpcError):
+        pass  # the caller has hung up
+    except Exception:
+        logger.exception("%s failed", method)
+        await _refuse(call, RowelError(f"the {daemon} met a fault; its log has the details"))
+
+
+async def _refuse(call: Call, error: RowelError) -> None:
+    text, note = error.detail[:_MAX_DETAIL], error.note[:_MAX_DETAIL]
+    detail = error_pb2.ErrorDetail(cause=error.cause.name, detail=text, note=note)
+    trailer = ((wire.ERROR_KEY, detail.SerializeToString()),)
+    await call.abort(
+        grpc.StatusCode[error.status], text.encode("ascii", "replace").decode(), trailer
+    )
