@@ -9,9 +9,9 @@ from rowel.client.client import Client
 from rowel.client.connection import Connection
 from rowel.client.machine import ThisMachine
 from rowel.controller.service import daemon
-from rowel.controller.service.identity import Tokens
 from rowel.model.conf.config import read_config
 from rowel.model.record import replace
+from rowel.transport.tokens import Tokens
 
 from support.cluster import NODES, PATIENCE
 

@@ -15,7 +15,6 @@ from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
 )
 
 from rowel.controller.service import identity, job_listing, scheduling
-from rowel.controller.service.identity import Tokens
 from rowel.model import errors
 from rowel.model.edits import ListEdit
 from rowel.model.job_control import JobAction, JobFilter, Verb
@@ -28,6 +27,7 @@ from rowel.model.record import replace
 from rowel.model.reservation import ReservationChanges
 from rowel.model.step import ExitStatus
 from rowel.proto import error_pb2, job_pb2, reservation_pb2, wire
+from rowel.transport.tokens import Tokens
 
 from support.cluster import eventually
 from support.controller import Controller
@@ -187,7 +187,7 @@ def test_a_token_expires_and_serves_no_other_controller(monkeypatch):
     with pytest.raises(errors.Unauthenticated):
         Tokens().redeem(token, b"call")
     later = time.monotonic() + 60
-    monkeypatch.setattr(identity.time, "monotonic", lambda: later)
+    monkeypatch.setattr(time, "monotonic", lambda: later)
     with pytest.raises(errors.Unauthenticated, match="expired"):
         tokens.redeem(token, b"call")
 
