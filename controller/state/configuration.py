@@ -18,7 +18,16 @@ _NEEDS_RESTART = {
     "state_dir": "StateSaveLocation",
     "socket_dir": "RowelSocketDir",
     "spool_dir": "SlurmdSpoolDir",
+    "etcd": "RowelEtcd",
+    "etcd_ca": "RowelEtcdCA",
+    "etcd_cert": "RowelEtcdCert",
+    "etcd_key": "RowelEtcdKey",
+    "etcd_lease": "RowelEtcdLease",
+    "metrics": "RowelMetrics",
+    "metrics_cert": "RowelMetricsCert",
+    "metrics_key": "RowelMetricsKey",
 }
+_OF_THE_HOST = ("path", "owner_uid")
 
 
 def reconfigure(tx: Transaction, config: Config) -> None:
@@ -32,6 +41,20 @@ def reconfigure(tx: Transaction, config: Config) -> None:
 def start_with(tx: Transaction, config: Config) -> None:
     """At a start, take what has changed in the file, and keep what scontrol has changed."""
     _adopt(tx, config, tx.state.config)
+
+
+def on_host(config: Config, own: Config) -> Config:
+    """The cluster's configuration, with what each controller takes from its own file."""
+    fields = {field: getattr(own.settings, field) for field in (*_NEEDS_RESTART, *_OF_THE_HOST)}
+    return replace(config, settings=replace(config.settings, **fields))
+
+
+def take_over(tx: Transaction, own: Config) -> None:
+    """One of several controllers may have an old copy of the file, which must undo nothing."""
+    if tx.state.position:
+        tx.put_config(on_host(tx.state.config, own))
+    else:
+        start_with(tx, own)
 
 
 def _adopt(tx: Transaction, config: Config, baseline: Config) -> None:

@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from rowel.model import hostlist
-from rowel.model.conf import node_keys, partition_keys, setting_keys
+from rowel.model.conf import node_keys, partition_keys, replication_keys, setting_keys
 from rowel.model.conf.keys import Key, by_name, unknown_key
 from rowel.model.conf.settings import Settings
 from rowel.model.conf.syntax import ConfError, Line, Machine, blaming, read_lines, socket_dir
@@ -100,6 +100,7 @@ class _Reader:
         self._settings: dict[str, Any] = {"controller_hosts": (), "owner_uid": machine.own_uid()}
         self._assignments: dict[str, _Assignment] = {}
         self._inert: dict[str, str] = {}
+        self._backups: list[tuple[Line, str]] = []
         self._nodes: dict[str, NodeSpec] = {}
         self._states: dict[str, InitialState] = {}
         self._node_sets: dict[str, set[str]] = {}
@@ -130,11 +131,13 @@ class _Reader:
                     self._settings["gang"] = "GANG" in split_list(text.upper())
                 elif key.name.lower() in setting_keys.PARAMETERS:
                     self._read_parameters(line, key.name, text)
+        for line, backup in () if self._settings.get("etcd") else self._backups:
+            self._ignore(line, backup)
 
     def _read_controllers(self, line: Line, name: str, text: str) -> None:
         for host in split_list(text):
             if self._settings["controller_hosts"]:
-                self._ignore(line, f"{name}={host} (a backup controller)")
+                self._backups.append((line, f"{name}={host} (a backup controller)"))
             self._settings["controller_hosts"] += (host,)
 
     def _read_slurm_user(self, line: Line, user: str) -> None:
@@ -232,6 +235,8 @@ class _Reader:
             raise ConfError(f"{path}: StateSaveLocation is missing")
         if not self._nodes:
             raise ConfError(f"{path}: no NodeName line defines a node")
+        with blaming(path):
+            replication_keys.check(settings)
         settings = replace(
             settings,
             socket_dir=socket_dir(settings.socket_dir, settings.state_dir),

@@ -14,6 +14,7 @@ from rowel.model.conf.keys import (
     parse_number,
     parse_number_or_most,
 )
+from rowel.model.conf.replication_keys import parse_address, parse_endpoints
 from rowel.model.conf.settings import PREEMPT_BY_PRIORITY, PREEMPT_BY_TIER, Settings
 from rowel.model.durations import MINUTE
 from rowel.model.errors import InvalidArgument
@@ -196,6 +197,14 @@ KEYS = by_name(
     _limit("PrologEpilogTimeout", "prolog_timeout", 0, 65534, " sec"),
     Key("HealthCheckProgram", "health_check_program", _path),
     _limit("HealthCheckInterval", "health_check_interval", 0, 65533, " sec"),
+    Key("RowelEtcd", "etcd", parse_endpoints, _listed),
+    Key("RowelEtcdCA", "etcd_ca", _path),
+    Key("RowelEtcdCert", "etcd_cert", _path),
+    Key("RowelEtcdKey", "etcd_key", _path),
+    _number("RowelEtcdLease", "etcd_lease", 2, 600)._replace(show="{} sec".format),
+    Key("RowelMetrics", "metrics", parse_address),
+    Key("RowelMetricsCert", "metrics_cert", _path),
+    Key("RowelMetricsKey", "metrics_key", _path),
 )
 
 ALIASES = {"resv_overrun_minutes": "resvoverrun", "max_batch_requeue": "maxbatchrequeue"}

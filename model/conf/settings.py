@@ -89,6 +89,16 @@ class Settings(Record, frozen=True):
         """Whether Slurm would have a database. Rowel records jobs either way."""
         return self.enforces_associations or self.accounting_type.endswith("/slurmdbd")
 
+    # With endpoints, the log is kept in etcd and every SlurmctldHost may lead.
+    etcd: tuple[str, ...] = ()
+    etcd_ca: str = ""
+    etcd_cert: str = ""
+    etcd_key: str = ""
+    etcd_lease: int = 2
+    metrics: str = ""
+    metrics_cert: str = ""
+    metrics_key: str = ""
+
     @property
     def counts_memory(self) -> bool:
         return any(word.endswith("_MEMORY") for word in self.select_parameters)
