@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
+from itertools import count
 from typing import Any
 
 from rowel.client.connection import Connection
@@ -25,8 +26,10 @@ from rowel.proto.wire import from_wire
 class Client:
     """Every method raises a `RowelError` when the controller refuses, or cannot be reached."""
 
-    def __init__(self, connection: Connection) -> None:
+    def __init__(self, connection: Connection, seed: str | None = None) -> None:
+        """Clients of one `seed` number their changes alike, so one can repeat the other's."""
         self.connection = connection
+        self._seed, self._numbers = seed, count()
 
     def submit(self, spec: JobSpec, script: bytes = b"", payload: Payload | None = None) -> Receipt:
         return self._change("SubmitJob", spec=spec, script=script, payload=payload)
@@ -120,7 +123,8 @@ class Client:
         return self.connection.follow(method, _request(method, fields))
 
     def _change(self, method: str, /, **fields: Any) -> Receipt:
-        return from_wire(self.call(method, request_id=os.urandom(16).hex(), **fields), Receipt)
+        request_id = f"{self._seed or os.urandom(16).hex()}{next(self._numbers):x}"
+        return from_wire(self.call(method, request_id=request_id, **fields), Receipt)
 
 
 def _request(method: str, fields: dict[str, Any]) -> Any:

@@ -85,6 +85,8 @@ def repeat(
 ) -> None:
     """The long layouts and every repeated report begin with the date."""
     is_document = documents.wanted(arguments)
+    if seconds:
+        invocation.settle_in()
     while True:
         if (seconds or "long" in arguments) and "noheader" not in arguments and not is_document:
             invocation.say(invocation.style().date_line())

@@ -36,6 +36,7 @@ def run(invocation: Invocation, arguments: Arguments) -> int:
         seconds = parse_integer(arguments["interval"], 1) if "interval" in arguments else 10
     if not arguments.last_of("watch", "interval"):
         return _report(invocation, arguments, _nodes(invocation))
+    invocation.settle_in()
     while True:
         try:
             nodes = _nodes(invocation)

@@ -6,6 +6,7 @@ from hypothesis import HealthCheck, settings
 
 pytest.register_assert_rewrite("support")
 
+from support import residents  # noqa: E402
 from support.cluster import Cluster  # noqa: E402
 
 settings.register_profile(
@@ -16,6 +17,12 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    folder = residents.new_folder()
+    os.environ["XDG_RUNTIME_DIR"] = str(folder)
+    config.add_cleanup(lambda: residents.stop(folder))
 
 
 @pytest.fixture

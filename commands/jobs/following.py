@@ -11,6 +11,7 @@ _RETRY_SECONDS = 0.5
 
 def statuses(invocation: Invocation, job_id: int) -> Iterator[JobStatus]:
     """Until the job has finished. Like the job, this outlives a restart of the controller."""
+    invocation.settle_in()
     while True:
         try:
             yield from invocation.client.watch_job(job_id)

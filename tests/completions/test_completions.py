@@ -351,7 +351,7 @@ def test_another_program_of_the_same_name_is_not_given_the_line(shell, cluster):
 
 
 def test_a_plain_command_imports_no_completion(cluster):
-    result = cluster.shell("squeue --version", PYTHONVERBOSE="1")
+    result = cluster.shell("squeue --version", PYTHONVERBOSE="1", ROWEL_RESIDENT="0")
     assert "rowel.commands.squeue" in result.err
     assert "rowel.commands.completion" not in result.err
 

@@ -64,6 +64,7 @@ class Cluster:
             "HOME": str(self.work),
             "TZ": "UTC",
             "SLURM_CONF": str(self.conf),
+            "XDG_RUNTIME_DIR": os.environ.get("XDG_RUNTIME_DIR", ""),
         }
 
     def __enter__(self):
