@@ -53,7 +53,7 @@ class Connection:
     """Calls may be made from several threads."""
 
     def __init__(self, address: str, patience: float = PATIENCE) -> None:
-        self.address, self._patience = address, patience
+        self.address, self.patience = address, patience
         self._opening = threading.Lock()
         self._channel: grpc.Channel | None = None
         self._resources = ExitStack()
@@ -93,7 +93,7 @@ class Connection:
         """
         method, data = wire.SERVICE.methods_by_name[name], request.SerializeToString()
         try:
-            metadata = await asyncio.to_thread(self._credentials, method, data, self._patience)
+            metadata = await asyncio.to_thread(self._credentials, method, data, self.patience)
             with wire.socket_address(self.address, wire.CONTROLLER_SOCKET) as path:
                 async with grpc.aio.insecure_channel(_target(path), _OPTIONS) as channel:
                     stub: Any = channel.unary_stream(
@@ -109,17 +109,26 @@ class Connection:
         self._channel = None
 
     def _with_retries(self, attempt: Callable[[float], Result]) -> Result:
-        deadline = time.monotonic() + self._patience
+        deadline = time.monotonic() + self.patience
         while True:
+            self._before_attempt()
             try:
                 return attempt(max(deadline - time.monotonic(), _RETRY_PAUSE))
             except (OSError, grpc.RpcError) as error:
                 refused = isinstance(error, grpc.RpcError) and error.code() not in _TRANSIENT
+                if not refused:
+                    self._after_failure()
                 # `rowel down` takes the folder away, and a crash leaves it.
                 stopped = isinstance(error, OSError) and not os.access(self.address, os.X_OK)
                 if refused or stopped or time.monotonic() + _RETRY_PAUSE > deadline:
                     raise self._translated(error) from None
             time.sleep(_RETRY_PAUSE)
+
+    def _before_attempt(self) -> None:
+        """For a subclass, which may raise to give the call up."""
+
+    def _after_failure(self) -> None:
+        """For a subclass: the controller was not reached, or did not know the caller."""
 
     def _credentials(
         self, method: MethodDescriptor, data: bytes, seconds: float

@@ -16,6 +16,7 @@ from rowel.model.values import parse_integer
 
 if TYPE_CHECKING:
     from rowel.client.client import Client
+    from rowel.client.connection import Connection
 
 SignalHandler = Callable[[int], None]
 
@@ -40,12 +41,20 @@ class Invocation:
     # From --controller.
     address: str | None = None
     patience: float | None = None
+    # The caller's process, for its limits and priority. The kernel takes 0 for this one.
+    pid: int = 0
+    # A command that is run again with the same seed makes none of its changes twice.
+    request_seed: str | None = None
+    # Called before a wait with no end in sight, which belongs in the caller's own process.
+    settle_in: Callable[[], None] = lambda: None
+    # Given an address and a patience. By default each command opens a connection of its own.
+    connect: "Callable[[str, float], Connection] | None" = None
 
     @property
     def now(self) -> int:
         return int(self.clock())
 
-    @property
+    @cached_property
     def zone(self) -> tzinfo:
         return zone_of(self.environment.get("TZ"))
 
@@ -64,7 +73,8 @@ class Invocation:
             address = discovery.find_controller(self.environment, self.directory, self.uid)
         else:
             address = discovery.parse_address(self.address, self.directory)
-        return Client(Connection(address, self.patience or PATIENCE))
+        connection = (self.connect or Connection)(address, self.patience or PATIENCE)
+        return Client(connection, self.request_seed)
 
     def style(self, *, convert_units: bool = True, expand_patterns: bool = False) -> Style:
         plain = self.environment.get("NO_COLOR") or self.environment.get("TERM") == "dumb"

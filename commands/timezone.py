@@ -5,7 +5,6 @@ import re
 import struct
 from contextlib import suppress
 from datetime import UTC, tzinfo
-from functools import lru_cache
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
@@ -21,13 +20,12 @@ _MAX_FILE_BYTES = 1 << 20
 _UNUSABLE = (OSError, ValueError, LookupError, TypeError, AssertionError, struct.error)
 
 
-@lru_cache
 def zone_of(setting: str | None) -> tzinfo:
     """As the C library reads TZ: a name, a file or a rule, and UTC for anything else."""
     name = "/etc/localtime" if setting is None else setting.removeprefix(":")
     with suppress(*_UNUSABLE):
         if not name.startswith("/"):
-            return ZoneInfo(name)
+            return ZoneInfo.no_cache(name)  # the resident process may outlive a zone's rules
         with Path(name).open("rb") as file:
             return _decoded(file.read(_MAX_FILE_BYTES))
     if match := _RULE.fullmatch(name):

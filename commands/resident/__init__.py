@@ -1,0 +1,1 @@
+"""The resident process, which runs a user's commands with everything already loaded."""
