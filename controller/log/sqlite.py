@@ -7,7 +7,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from rowel.model.errors import FailedPrecondition, NotFound, ResourceExhausted, newer_format
+from rowel.controller.log.base import NO_HISTORY, History, missing_blob
+from rowel.model.errors import FailedPrecondition, ResourceExhausted, newer_format
 
 SCHEMA_VERSION = 1
 _APPLICATION_ID = int.from_bytes(b"ROWL")
@@ -55,7 +56,9 @@ class SqliteLog:
             rows = ((body, zlib.crc32(body)) for body in entries)
             self._db.executemany("INSERT INTO entries (body, crc) VALUES (?, ?)", rows)
 
-    def compact(self, snapshot: bytes, blobs_in_use: set[str]) -> None:
+    def compact(
+        self, snapshot: bytes, blobs_in_use: set[str], history: History = NO_HISTORY
+    ) -> None:
         packed = zlib.compress(snapshot, 1)
         pieces = (packed[i : i + _PIECE_BYTES] for i in range(0, len(packed), _PIECE_BYTES))
         with self._writing():
@@ -70,7 +73,7 @@ class SqliteLog:
         with self._reading():
             row = self._db.execute("SELECT body FROM blobs WHERE name = ?", (name,)).fetchone()
         if row is None:
-            raise NotFound("the job's script or environment is no longer stored")
+            raise missing_blob()
         return bytes(row[0])
 
     def close(self) -> None:

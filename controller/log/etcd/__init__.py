@@ -1,0 +1,1 @@
+"""The operation log on etcd, for a cluster with several controllers."""
