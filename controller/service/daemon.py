@@ -4,35 +4,26 @@ import asyncio
 import gc
 import logging
 import sys
-import time
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Callable, Coroutine
+from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
-from urllib.parse import quote
-
-from grpc_health.v1 import health
+from typing import Any
 
 from rowel.controller.accounting.ledger import Ledger
 from rowel.controller.log.sqlite import SqliteLog
-from rowel.controller.service.context import Context
-from rowel.controller.service.identity import Tokens
-from rowel.controller.service.presence import Presence
+from rowel.controller.service import listening
+from rowel.controller.service.office import Office, first_of
+from rowel.controller.service.replica import Replica
 from rowel.controller.service.role import Role
-from rowel.controller.service.scheduling import Scheduling
-from rowel.controller.service.server import build_server, report_health
-from rowel.controller.service.writer import Writer
+from rowel.controller.service.state_folder import LOG_FILE, StateFolder
 from rowel.controller.state import configuration
-from rowel.controller.state.entry import Entry
-from rowel.controller.state.transaction import Operation
 from rowel.model.conf.config import Config
 from rowel.model.conf.settings import Settings
-from rowel.proto import wire
 
 logger = logging.getLogger(__name__)
 
-LOG_FILE = "rowel.db"
-_BACKLOG = 4096
+Listener = Callable[[Role, Settings, Callable[[], None]], Coroutine[Any, Any, None]]
 
 
 async def serve(
@@ -40,67 +31,66 @@ async def serve(
     state_dir: Path,
     load_config: Callable[[], Config],
     announce: Callable[[Config], None],
+    answer: Listener = listening.answer,
 ) -> None:
     """Runs until cancelled. Without `config`, the logged one stays in force.
 
-    `announce` is called once the controller answers, and again after each new configuration.
+    `announce` is called once the controller listens, and again after each new configuration.
     """
     # A pass in its thread must not keep the interpreter from the callers for long.
     sys.setswitchinterval(0.0005)
-    writer = Writer(SqliteLog(state_dir / LOG_FILE), Ledger(state_dir), _now)
-    gc.freeze()
-    presence = Presence(writer)
-    scheduling = Scheduling(writer, presence, _now)
-    writing = asyncio.create_task(writer.run())
-    tasks = [writing]
-    try:
-        if config:
-            await writer.execute(
-                Operation("configure", partial(configuration.start_with, config=config))
-            )
-        tasks += (asyncio.create_task(loop.run()) for loop in (scheduling, presence))
-        writer.listeners += (
-            lambda entry: announce(entry.config) if entry.config else None,
-            _log_entry,
-        )
-        context = Context(writer, presence, scheduling, _now, load_config, _now())
-        role, ready = Role(lambda: writer.state), partial(announce, writer.state.config)
-        with role.lead(context):
-            tasks.append(asyncio.create_task(_answer(role, writer.state.settings, ready)))
-            await asyncio.gather(*tasks)
-    finally:
-        for task in tasks:
-            task.cancel()
-        await asyncio.wait(tasks)
+    folder, role, news = StateFolder(state_dir), Role(), _News(announce)
+    if config is None and folder.generation is not None:
+        config = load_config()  # only the file says where etcd is
+    office = Office(role, load_config, news.hear)
+    if config and config.settings.etcd:
+        from rowel.controller.service.standby import Standby
 
-
-async def _answer(role: Role, settings: Settings, ready: Callable[[], None]) -> None:
-    """Runs until cancelled."""
-    context, folder, tokens = role.context(), settings.socket_dir, Tokens()
-    checks = health.aio.HealthServicer()
-    server = build_server(context, tokens, checks)
-    names = (wire.CONTROLLER_SOCKET, wire.IDENTITY_SOCKET)
-    with ExitStack() as stack:
-        calls, identities = (
-            stack.enter_context(wire.socket_address(folder, name)) for name in names
-        )
-        server.add_insecure_port(f"unix:{quote(calls)}")
-        await server.start()
+        tasks = [asyncio.create_task(Standby(office, folder, config).run())]
+    else:
+        tasks = [asyncio.create_task(_lead_alone(office, folder, config))]
+    with ExitStack():
         try:
-            minting = await asyncio.start_unix_server(tokens.serve, identities, backlog=_BACKLOG)
-            stack.callback(minting.close)
-            for name in names:
-                Path(folder, name).chmod(0o666)
-            ready()
-            await report_health(checks, context.scheduling)
+            await first_of([*tasks, news.first])
+            settings = news.latest.settings
+            tasks.append(asyncio.create_task(answer(role, settings, news.release)))
+            await first_of(tasks)
         finally:
-            await server.stop(None)
+            for task in tasks:  # in turn, so that the last commit's answers find a listener
+                task.cancel()
+                await asyncio.wait([task])
 
 
-def _log_entry(entry: Entry) -> None:
-    if entry.uid is not None:
-        logger.info("uid %d: %s", entry.uid, entry.action)
+async def _lead_alone(office: Office, folder: StateFolder, config: Config | None) -> None:
+    opening = partial(configuration.start_with, config=config) if config else None
+    while True:
+        folder.prepare_for_sqlite()
+        with (
+            closing(SqliteLog(folder.path / LOG_FILE)) as log,
+            closing(Ledger(folder.path)) as ledger,
+        ):
+            replica = Replica(ledger).replay(log)
+            gc.freeze()
+            await office.hold(log, replica, opening)
+        logger.warning("a backup replaces the cluster's state")
+        opening = None  # the restore has read the file
 
 
-def _now() -> int:
-    return int(time.time())
+class _News:
+    """Holds the configuration back until the controller listens."""
+
+    def __init__(self, announce: Callable[[Config], None]) -> None:
+        self.latest = Config()
+        self.first: asyncio.Future[None] = asyncio.Future()
+        self._announce, self._released = announce, False
+
+    def hear(self, config: Config) -> None:
+        self.latest = config
+        if not self.first.done():
+            self.first.set_result(None)
+        if self._released:
+            self._announce(config)
+
+    def release(self) -> None:
+        self._released = True
+        self._announce(self.latest)

@@ -2,24 +2,26 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, Mapping
+import time
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from typing import NamedTuple
+from contextlib import contextmanager
+from typing import NamedTuple, TypeVar
 
-from rowel.controller.accounting.ledger import Ledger
-from rowel.controller.log.base import Log
-from rowel.controller.state.entry import Entry, decode, encode
-from rowel.controller.state.state import State
+from rowel.controller.log.base import History, Log
+from rowel.controller.service.replica import Replica, blobs_named
+from rowel.controller.state.entry import Entry, encode
 from rowel.controller.state.transaction import Operation, decide
-from rowel.model.errors import RowelError
+from rowel.model.errors import Cause, RowelError, Unavailable
 from rowel.model.job_control import Receipt
-from rowel.model.record import replace
 
 logger = logging.getLogger(__name__)
 
 # The log is compacted once it outweighs the last snapshot, so replay never takes much longer
 # than loading that does, and the cost of snapshots stays a fixed share of all writing.
 COMPACT_AFTER_BYTES = 8 << 20
+
+Result = TypeVar("Result")
 
 
 class _Proposal(NamedTuple):
@@ -36,47 +38,71 @@ class Writer:
     def __init__(
         self,
         log: Log,
-        ledger: Ledger,
+        replica: Replica,
         clock: Callable[[], int],
         compact_after: int = COMPACT_AFTER_BYTES,
     ) -> None:
-        self.state, self.ledger = State(), ledger
+        self.state, self.ledger = replica.state, replica.ledger
         self.listeners: list[Callable[[Entry], None]] = []
-        self._log, self._clock, self._compact_after = log, clock, compact_after
-        self._snapshot_bytes = self._log_bytes = 0
-        for data in log.read():
-            entry = decode(data)
-            self._apply(replace(entry, number=entry.number or self.state.position + 1))
-            if entry.action == "snapshot":
-                self._snapshot_bytes = len(data)
-            else:
-                self._log_bytes += len(data)
+        self.on_commit: Callable[[float], None] = lambda seconds: None
+        # Whoever holds this sees the state and the ledger stand at one entry.
+        self.turn = asyncio.Lock()
+        self._log, self._replica = log, replica
+        self._clock, self._compact_after = clock, compact_after
         self._working = self.state.copy()
-        self._proposals: asyncio.Queue[_Proposal] = asyncio.Queue()
+        self._proposals: list[_Proposal] = []
+        self._proposed, self._closed = asyncio.Event(), False
+        self._kept_blobs: list[set[str]] = []
         self._commit_thread = ThreadPoolExecutor(1, "commit")
 
     async def execute(
         self, operation: Operation, blobs: Mapping[str, bytes] | None = None
     ) -> Receipt:
+        self._check_open()
         answer: asyncio.Future[Receipt] = asyncio.Future()
-        self._proposals.put_nowait(_Proposal(operation, blobs or {}, answer))
+        self._proposals.append(_Proposal(operation, blobs or {}, answer))
+        self._proposed.set()
         return await asyncio.shield(answer)
 
     async def blob(self, name: str) -> bytes:
-        return await asyncio.wrap_future(self._commit_thread.submit(self._log.blob, name))
+        self._check_open()
+        return await self._in_commit_thread(lambda: self._log.blob(name))
+
+    @contextmanager
+    def keeping(self, blobs: set[str]) -> Iterator[None]:
+        """No snapshot drops these meanwhile, though their jobs be purged."""
+        self._kept_blobs.append(blobs)
+        try:
+            yield
+        finally:
+            self._kept_blobs.remove(blobs)
+
+    def close(self) -> None:
+        """Take no more. `run` returns once all that was proposed before has its answer."""
+        self._closed = True
+        self._proposed.set()
 
     async def run(self) -> None:
+        replica = self._replica
         try:
-            while True:
-                batch = [await self._proposals.get()]
-                batch += (self._proposals.get_nowait() for _ in range(self._proposals.qsize()))
-                await self._commit(batch)
-                if self._log_bytes > max(self._compact_after, self._snapshot_bytes):
-                    await self._compact()
+            while self._proposals or not self._closed:
+                await self._proposed.wait()
+                async with self.turn:
+                    self._proposed.clear()
+                    batch, self._proposals = self._proposals, []
+                    await self._commit(batch)
+                    due = replica.log_bytes > max(self._compact_after, replica.snapshot_bytes)
+                    if due and not self._closed:
+                        await self._compact()
         finally:
             self._commit_thread.shutdown()
-            self._log.close()
-            self.ledger.close()
+
+    def _check_open(self) -> None:
+        if self._closed:
+            raise Unavailable("the controller is stopping", Cause.UNREACHABLE)
+
+    async def _in_commit_thread(self, work: Callable[[], Result]) -> Result:
+        return await asyncio.wrap_future(self._commit_thread.submit(work))
 
     async def _commit(self, batch: list[_Proposal]) -> None:
         outcomes: list[Receipt | Exception] = []
@@ -107,31 +133,26 @@ class Writer:
     async def _append(self, entries: list[Entry], blobs: dict[str, bytes]) -> None:
         if not entries:
             return
-        bodies = [encode(entry) for entry in entries]
-        await asyncio.wrap_future(self._commit_thread.submit(self._log.append, bodies, blobs))
-        self._log_bytes += sum(map(len, bodies)) + sum(map(len, blobs.values()))
+        began, bodies = time.monotonic(), [encode(entry) for entry in entries]
+        await self._in_commit_thread(lambda: self._log.append(bodies, blobs))
+        self.on_commit(time.monotonic() - began)
+        self._replica.log_bytes += sum(map(len, bodies)) + sum(map(len, blobs.values()))
         for entry in entries:
-            self._apply(entry)
-
-    def _apply(self, entry: Entry) -> None:
-        self.ledger.note(entry, self.state)
-        self.state.apply(entry)
-        for listener in self.listeners:
-            listener(entry)
+            self._replica.apply(entry)
+            for listener in self.listeners:
+                listener(entry)
 
     async def _compact(self) -> None:
-        whole = self.state.as_entry()
+        whole, kept = self.state.as_entry(), tuple(self._kept_blobs)
 
         def compact() -> int:
-            steps = (step for job in whole.jobs if job.run for step in job.run.steps)
-            in_use = {name for job in whole.jobs for name in (job.script, job.payload)}
-            snapshot = encode(whole)
+            snapshot, in_use = encode(whole), blobs_named(whole).union(*kept)
             self.ledger.sync()  # the entries from which it could be rebuilt are about to go
-            self._log.compact(snapshot, in_use | {step.payload for step in steps})
+            self._log.compact(snapshot, in_use, History(whole.number, self.ledger.export))
             return len(snapshot)
 
         try:
-            self._snapshot_bytes = await asyncio.wrap_future(self._commit_thread.submit(compact))
+            self._replica.snapshot_bytes = await self._in_commit_thread(compact)
         except RowelError as error:
             logger.error("no snapshot was taken: %s", error.detail)
-        self._log_bytes = 0
+        self._replica.log_bytes = 0

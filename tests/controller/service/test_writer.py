@@ -1,16 +1,24 @@
 """Group commit, snapshots, and what happens when the disk refuses."""
 
 import asyncio
+from contextlib import closing
 from functools import partial
 
 import pytest
 
 from rowel.controller.accounting.ledger import Ledger
 from rowel.controller.log.sqlite import SqliteLog
+from rowel.controller.service.replica import Replica
 from rowel.controller.service.writer import Writer
 from rowel.controller.state import partitions
 from rowel.controller.state.transaction import Operation
-from rowel.model.errors import AlreadyExists, FailedPrecondition, ResourceExhausted
+from rowel.model.errors import (
+    AlreadyExists,
+    FailedPrecondition,
+    NotFound,
+    ResourceExhausted,
+    Unavailable,
+)
 from rowel.model.partition import PartitionChanges
 
 
@@ -33,14 +41,14 @@ def run(path, scenario, **options):
     """Run `scenario(writer, log)` on the log at `path`, and return the state that it leaves."""
 
     async def main():
-        log = CountingLog(path)
-        writer = Writer(log, Ledger(path.parent), lambda: 1000, **options)
-        writing = asyncio.create_task(writer.run())
-        try:
-            await scenario(writer, log)
-        finally:
-            writing.cancel()
-            await asyncio.wait([writing])
+        with closing(CountingLog(path)) as log, closing(Ledger(path.parent)) as ledger:
+            writer = Writer(log, Replica(ledger).replay(log), lambda: 1000, **options)
+            writing = asyncio.create_task(writer.run())
+            try:
+                await scenario(writer, log)
+            finally:
+                writer.close()
+                await writing
         return writer.state
 
     return asyncio.run(main())
@@ -94,6 +102,31 @@ def test_a_change_that_cannot_be_written_is_refused_and_never_seen(tmp_path):
         await writer.execute(create("a"))
 
     assert list(run(tmp_path / "log", scenario).partitions) == ["a"]
+
+
+def test_closing_finishes_what_was_proposed_and_takes_no_more(tmp_path):
+    async def scenario(writer, log):
+        proposed = asyncio.create_task(writer.execute(create("a")))
+        await asyncio.sleep(0)
+        writer.close()
+        with pytest.raises(Unavailable):
+            await writer.execute(create("b"))
+        await proposed
+
+    run(tmp_path / "log", scenario)
+    assert list(run(tmp_path / "log", nothing).partitions) == ["a"]
+
+
+def test_a_blob_that_is_being_kept_outlasts_a_snapshot(tmp_path):
+    async def scenario(writer, log):
+        with writer.keeping({"kept"}):
+            await writer.execute(create("a"), {"kept": b"one", "dropped": b"two"})
+            await writer.execute(create("b"))
+            assert await writer.blob("kept") == b"one"
+        with pytest.raises(NotFound):
+            await writer.blob("dropped")
+
+    run(tmp_path / "log", scenario, compact_after=1)
 
 
 def test_an_entry_of_a_newer_format_is_refused(tmp_path):
