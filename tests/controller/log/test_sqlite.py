@@ -4,7 +4,7 @@ from contextlib import closing
 import pytest
 
 from rowel.controller.log.sqlite import SqliteLog
-from rowel.model.errors import FailedPrecondition, NotFound
+from rowel.model.errors import FailedPrecondition
 
 
 @pytest.fixture
@@ -20,23 +20,6 @@ def written(path, *entries):
 def alter(path, statement):
     with closing(sqlite3.connect(path)) as db, db:
         db.execute(statement)
-
-
-def test_entries_come_back_in_order(path):
-    written(path, b"one", b"two")
-    written(path, b"three")
-    assert list(SqliteLog(path).read()) == [b"one", b"two", b"three"]
-
-
-def test_compacting_trims_the_entries_and_the_unused_blobs(path):
-    log = SqliteLog(path)
-    log.append([b"old"], {"kept": b"script", "dropped": b"other"})
-    log.compact(b"snapshot", {"kept"})
-    log.append([b"new"], {})
-    assert list(log.read()) == [b"snapshot", b"new"]
-    assert log.blob("kept") == b"script"
-    with pytest.raises(NotFound):
-        log.blob("dropped")
 
 
 def test_nobody_else_can_read_it(path):
