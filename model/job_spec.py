@@ -92,6 +92,7 @@ class JobSpec(Record, frozen=True):
     tasks_per_core: int = 0
     tasks_per_socket: int = 0
     oversubscribe: bool = False
+
     mail_user: str = ""
     mail_types: tuple[str, ...] = ()
 

@@ -20,6 +20,7 @@ from rowel.model.errors import InvalidArgument
 from rowel.model.job import MAX_PRIORITY
 from rowel.model.job_spec import JobSpec, Shape
 from rowel.model.limits import MAX_TEXT_LENGTH
+from rowel.model.mail import is_address
 from rowel.model.sizes import parse_size
 from rowel.model.values import (
     parse_choice,
@@ -102,19 +103,15 @@ def job_options(prefix: str) -> list[Option]:
         option("-D --chdir=FOLDER", "Run in this folder.", completes="directory"),
         option("--comment=TEXT", "Attach a comment."),
         option("--wckey=KEY", "Attach a key, by which scancel can choose jobs.", "WCKEY"),
+        option("--mail-type=LIST", "Send mail on BEGIN, END, FAIL, REQUEUE, TIME_LIMIT, ALL..."),
+        option("--mail-user=ADDRESS", "Send the mail here, and not to you."),
         option("-Q --quiet", "Print errors alone."),
     ]
     return [
         *(row._replace(variable=row.variable and f"{prefix}_{row.variable}") for row in rows),
         CLUSTERS,
         *without_effect(
-            *(
-                "--acctg-freq=X",
-                "-k --no-kill[=X]",
-                "--mail-type=X",
-                "--mail-user=X",
-                "--mem-bind=X",
-            ),
+            *("--acctg-freq=X", "-k --no-kill[=X]", "--mem-bind=X"),
             *("--ntasks-per-core=X", "--ntasks-per-socket=X", "-s --oversubscribe", "--profile=X"),
             *("--propagate[=X]", "-q --qos=X", "--spread-job", "--switches=X", "--use-min-nodes"),
             *("-v --verbose", "--wait-all-nodes=X"),
@@ -187,6 +184,8 @@ class Reader:
             arguments.given["mail-type"] = ",".join(
                 v for name, v in arguments.history if name == "mail-type"
             )
+        if arguments["mail-user"] and not is_address(arguments["mail-user"]):
+            invocation.hint(f"warning: {arguments['mail-user']!r} is no address, and gets no mail")
         line = " ".join([invocation.program, *invocation.arguments])
         return JobSpec(
             name=arguments["job-name"] or default_name,

@@ -10,7 +10,6 @@ from rowel.controller.scheduler.fences import cut_off
 from rowel.controller.state import lifecycle, nodes, reservations
 from rowel.controller.state.dependencies import Dependencies
 from rowel.controller.state.transaction import Transaction
-from rowel.model.arrays import TaskSet
 from rowel.model.cluster import Cluster
 from rowel.model.job import Ending, Job, JobState
 from rowel.model.limits import UNLIMITED
@@ -141,6 +140,6 @@ def _warn(tx: Transaction, job: Job, _: Dependencies) -> None:
 
 
 def _settle(tx: Transaction, job: Job, judge: Dependencies) -> None:
-    tasks = [TaskSet.of([task]) for task in judge.decided_tasks(job)]
+    tasks = judge.decided_tasks(job)
     for each in [lifecycle.carve(tx, tx.state.jobs[job.id], task) for task in tasks] or [job]:
         tx.put_job(replace(each, dependency=judge.remaining(each), released_at=tx.now))

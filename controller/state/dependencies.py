@@ -3,6 +3,7 @@
 from collections import defaultdict
 from functools import cached_property
 
+from rowel.model.arrays import TaskSet
 from rowel.model.cluster import Cluster
 from rowel.model.dependencies import Condition, Dependency, Kind, parse_dependency
 from rowel.model.durations import MINUTE
@@ -60,20 +61,18 @@ class Dependencies:
         delayed = (c for c in job.dependency.conditions if c.minutes)
         return min(map(self._delay_end, delayed), default=UNLIMITED)
 
-    def decided_tasks(self, job: Job) -> list[int]:
-        """The tasks in a shared record whose own counterparts have ended."""
+    def decided_tasks(self, job: Job) -> list[TaskSet]:
+        """The parts of a shared record whose own counterparts have ended, if others' have not."""
         if not (job.dependency and job.array) or job.array.single:
             return []
-        return sorted(
-            {
-                task
-                for condition in job.dependency.conditions
-                if condition.kind is Kind.AFTER_CORRESPONDING
-                for target in self._targets(condition)
-                if target.array and target.ended
-                for task in job.array.tasks.common(target.array.tasks)
-            }
-        )
+        own = job.array.tasks
+        for condition in job.dependency.conditions:
+            if condition.kind is Kind.AFTER_CORRESPONDING:
+                ended = (t.array for t in self._targets(condition) if t.array and t.ended)
+                parts = (own.common(each.tasks) for each in ended)
+                if decided := [part for part in parts if 0 < len(part) < len(own)]:
+                    return sorted(decided, key=lambda part: part.first)
+        return []
 
     def still_needs(self, job: Job) -> bool:
         """Whether a finished job's record must outlast MinJobAge.
@@ -93,9 +92,12 @@ class Dependencies:
             return self._delay_end(condition) <= self._now or None
         targets = self._targets(condition)
         if condition.kind is Kind.AFTER_CORRESPONDING and job.array and condition.whole_array:
-            if not job.array.single:  # only tasks that have no counterpart stay in this record
+            own = job.array.tasks
+            paired = [t for t in targets if t.array and own.first in t.array.tasks]
+            alike = any(t.array and not own.without(t.array.tasks) for t in paired)
+            if not (job.array.single or alike):  # in the end, only tasks without counterparts
                 return (all(each.ended for each in targets) and not self.decided_tasks(job)) or None
-            targets = [t for t in targets if t.array and job.array.tasks.first in t.array.tasks]
+            targets = paired
         all_ended = all(each.ended for each in targets)
         any_failed = any(map(_failed, targets))
         if condition.kind is Kind.AFTER_ANY:

@@ -67,6 +67,7 @@ def requeue(tx: Transaction, job: Job, ending: Ending, hold: Reason | None = Non
         end_time=0,
         end_reason=Reason.NONE,
         exit=ExitStatus(),
+        worst_step_exit=ExitStatus(),
     )
     return tx.put_job(_with_reservation_checked(tx, job) if job.spec.reservation else job)
 

@@ -161,6 +161,9 @@ class State(Cluster):
         """The jobs that hold a share of the node."""
         return [self.jobs[job_id] for job_id in sorted(self._jobs_on.get(node, ()))]
 
+    def has_array(self, array_id: int) -> bool:
+        return array_id in self._arrays
+
     def array_members(self, array_id: int) -> list[Job]:
         return [self.jobs[job_id] for job_id in sorted(self._arrays.get(array_id, ()))]
 

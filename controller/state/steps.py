@@ -97,7 +97,8 @@ def ended_on(tx: Transaction, job: Job, step: Step, node: str, report: Report) -
     # After an outage, the controller meets a job's limit before it hears how the job had ended.
     overtaken = job.state is JobState.TIMEOUT and 0 < report.time < job.end_time
     if step.id != BATCH_STEP:
-        tx.put_job(replace(job, worst_step_exit=job.worst_step_exit.worse(status)))
+        worst = job.worst_step_exit.worse(status)
+        tx.put_job(job if job.pending else replace(job, worst_step_exit=worst))
     elif job.active or overtaken:
         _script_ended(tx, replace(job, exit=status), report)
     else:

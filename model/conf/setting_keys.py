@@ -195,6 +195,8 @@ KEYS = by_name(
     Key("Prolog", "prolog", _path),
     Key("Epilog", "epilog", _path),
     _limit("PrologEpilogTimeout", "prolog_timeout", 0, 65534, " sec"),
+    Key("MailProg", "mail_program", _path),
+    Key("MailDomain", "mail_domain"),
     Key("HealthCheckProgram", "health_check_program", _path),
     _limit("HealthCheckInterval", "health_check_interval", 0, 65533, " sec"),
     Key("RowelEtcd", "etcd", parse_endpoints, _listed),
@@ -243,7 +245,7 @@ INERT = names("""
     JobAcctGatherType JobCompHost JobCompLoc JobCompParams JobCompPass JobCompPort JobCompType
     JobCompUser JobContainerType JobCredentialPrivateKey JobCredentialPublicCertificate
     JobSubmitPlugins KeepAliveTime KillOnBadExit LaunchParameters LaunchType LicenseParameters
-    LogTimeFormat MailDomain MailProg MaxDBDMsgs MaxJobId MaxNodeCount MaxStepCount MCSParameters
+    LogTimeFormat MaxDBDMsgs MaxJobId MaxNodeCount MaxStepCount MCSParameters
     MCSPlugin MessageTimeout MetricsParameters MetricsType MpiDefault MpiParams NamespaceType
     NodeFeaturesPlugins PluginDir PlugStackConfig PowerParameters PowerPlugin PreemptExemptTime
     PreemptParameters PrEpParameters PrEpPlugins PriorityCalcPeriod PriorityDecayHalfLife

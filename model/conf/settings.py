@@ -99,6 +99,9 @@ class Settings(Record, frozen=True):
     metrics_cert: str = ""
     metrics_key: str = ""
 
+    mail_program: str = "/bin/mail"
+    mail_domain: str = ""
+
     @property
     def counts_memory(self) -> bool:
         return any(word.endswith("_MEMORY") for word in self.select_parameters)

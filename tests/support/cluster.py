@@ -29,6 +29,7 @@ SelectTypeParameters=CR_CPU_Memory
 SchedulerParameters=requeue_delay=0
 DefMemPerCPU=100
 KillWait=1
+MailProg=/bin/true
 """
 NODES = """\
 NodeName=n[1-2] NodeHostname=localhost CPUs=4 RealMemory=8000 Features=intel
