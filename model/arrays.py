@@ -1,9 +1,10 @@
 """The task indexes of a job array, kept as ranges so that a large array stays small."""
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from itertools import chain, pairwise, starmap
+from math import lcm
 from operator import attrgetter, itemgetter
 
 from rowel.model.errors import Cause, InvalidArgument
@@ -73,26 +74,44 @@ class TaskSet(Record, frozen=True):
         return self.spans[-1][1] - 1
 
     def common(self, other: "TaskSet") -> "TaskSet":
-        smaller, larger = sorted((self, other), key=len)
-        return TaskSet.of(index for index in smaller if index in larger)
+        fewer, more = sorted((self, other), key=lambda tasks: len(tasks.spans))
+        return self._joining(
+            each for span in starmap(range, fewer.spans) for each in more._within(span)
+        )
 
     def without(self, other: "TaskSet") -> "TaskSet":
         # Tasks start in order: keep that cheap.
         if self.spans and len(other) == 1 and other.first == self.first:
             (start, stop, step), *rest = self.spans
             return TaskSet((*([(start + step, stop, step)] if start + step < stop else []), *rest))
-        return TaskSet.of(set(self) - set(other))
+        return self._joining(
+            each for span in starmap(range, self.spans) for each in _less(span, other._within(span))
+        )
+
+    def as_squeue_expands(self) -> Iterable[int]:
+        """The rows of `squeue --array`. Slurm's leaves out the last task of a set that prints as
+        `a-b:step`, unless tasks are asked for by name. That is a fault, but its output is the
+        contract. Nothing else may list tasks this way.
+        """
+        stepped = self._stepped()
+        return stepped[:-1] if stepped else self
 
     def __str__(self) -> str:
+        if stepped := self._stepped():
+            return f"{self.first}-{self.last}:{stepped.step}"
+        return ",".join(starmap(_range_text, _consecutive(starmap(range, self.spans))))
+
+    def _stepped(self) -> range | None:
+        """The whole set as one range, if it prints as `a-b:step`."""
         ranges = list(starmap(range, self._joining(starmap(range, self.spans)).spans))
-        if (
-            len(ranges) == 1
-            and ranges[0].step > 1
-            and len(self) > 5
-            and self.last - self.first > 10
-        ):
-            return f"{self.first}-{self.last}:{ranges[0].step}"
-        return ",".join(starmap(_range_text, _consecutive(ranges)))
+        long = len(ranges) == 1 and len(self) > 5 and self.last - self.first > 10
+        return ranges[0] if long and ranges[0].step > 1 else None
+
+    def _within(self, span: range) -> Iterator[range]:
+        """The indexes that `span` has too, as rising ranges of which none is empty."""
+        first = bisect_right(self.spans, span.start, key=itemgetter(1))
+        last = bisect_left(self.spans, span.stop, key=itemgetter(0))
+        return filter(None, (_overlap(span, range(*each)) for each in self.spans[first:last]))
 
 
 def parse_array(text: str) -> tuple[TaskSet, int]:
@@ -117,7 +136,24 @@ def _range(item: str) -> range:
     return indexes
 
 
-def _consecutive(ranges: list[range]) -> Iterator[tuple[int, int]]:
+def _overlap(one: range, other: range) -> range:
+    step = lcm(one.step, other.step)
+    candidates = one[bisect_left(one, other.start) : bisect_left(one, other.stop)]
+    first = next((index for index in candidates[: step // one.step] if index in other), None)
+    return range(0) if first is None else range(first, candidates.stop, step)
+
+
+def _less(span: range, parts: Iterable[range]) -> Iterator[range]:
+    """What is left of `span` without some rising parts of it."""
+    for part in parts:
+        yield span[: span.index(part[0])]
+        if part.step != span.step:
+            yield from (range(a + span.step, b, span.step) for a, b in pairwise(part))
+        span = span[span.index(part[-1]) + 1 :]
+    yield span
+
+
+def _consecutive(ranges: Iterable[range]) -> Iterator[tuple[int, int]]:
     """The first and last of each run of neighbours."""
     first, last = 0, -1
     for each in ranges:

@@ -71,3 +71,33 @@ def test_taking_the_first_task_leaves_a_set_that_prints_and_reads_back(left):
         assert list(TaskSet.parse(str(tasks))) == list(tasks)
         tasks = tasks.without(TaskSet.of([index]))
     assert tasks.without(TaskSet.of([0])) == TaskSet()
+
+
+@given(ranges, ranges)
+def test_stepped_ranges_behave_as_sets(ours, theirs):
+    tasks, others = (
+        TaskSet.parse(",".join(f"{low}-{low + more}:{step}" for low, more, step in written))
+        for written in (ours, theirs)
+    )
+    assert tasks.common(others) == TaskSet.of(set(tasks) & set(others))
+    assert list(tasks.without(others)) == sorted(set(tasks) - set(others))
+
+
+def test_the_largest_arrays_are_cut_by_their_ranges():
+    everything = TaskSet.parse("0-4000000")
+    assert str(everything.without(TaskSet.parse("7,100-3000000"))) == "0-6,8-99,3000001-4000000"
+    assert str(TaskSet.parse("0-4000000:4").common(TaskSet.parse("2-4000000:6"))) == "8-3999992:12"
+
+
+@pytest.mark.parametrize(
+    ("text", "rows"),
+    [
+        ("0-15:3", [0, 3, 6, 9, 12]),
+        ("0-12:3", [0, 3, 6, 9, 12]),
+        ("0-10:2", [0, 2, 4, 6, 8, 10]),
+        ("0-12:2,20", [0, 2, 4, 6, 8, 10, 12, 20]),
+        ("0-20", list(range(21))),
+    ],
+)
+def test_like_slurms_squeue_leaves_out_the_last_task_of_the_step_form_alone(text, rows):
+    assert list(TaskSet.parse(text).as_squeue_expands()) == rows
