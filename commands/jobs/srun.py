@@ -9,7 +9,7 @@ from contextlib import contextmanager
 
 from rowel.commands.command import Command, chosen_cluster
 from rowel.commands.invocation import Invocation, as_bytes
-from rowel.commands.jobs import request
+from rowel.commands.jobs import estimate, request
 from rowel.commands.jobs.allocation import IMMEDIATE, Allocation, allocate, inform
 from rowel.commands.jobs.task_streams import TaskStreams
 from rowel.commands.jobs.values import exported
@@ -36,6 +36,7 @@ OPTIONS = [
     *request.stream_options("SRUN")[:-1],
     request.stream_options("SRUN")[-1]._replace(variable="SLURM_EXPORT_ENV"),
     IMMEDIATE,
+    estimate.TEST_ONLY,
     option("--jobid=ID", "Start the step in this allocation.", "SLURM_JOB_ID", "job"),
     option("--exact", "Take only the CPUs that the tasks need, and leave the rest to other steps."),
     option("--overlap", "Share CPUs with the job's other steps."),
@@ -78,6 +79,10 @@ OPTIONS = [
 
 
 def run(invocation: Invocation, arguments: Arguments) -> int:
+    if "test-only" in arguments:  # it needs no command, and asks about a new job even inside one
+        chosen_cluster(invocation, arguments)
+        spec = request.Reader(invocation, arguments).spec("srun")
+        return estimate.show(invocation, arguments, spec)
     if not arguments.operands:
         raise Exit("srun: fatal: No command given to execute.")
     reader = request.Reader(invocation, arguments)
