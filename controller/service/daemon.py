@@ -49,10 +49,14 @@ async def serve(
         tasks = [asyncio.create_task(Standby(office, folder, config).run())]
     else:
         tasks = [asyncio.create_task(_lead_alone(office, folder, config))]
-    with ExitStack():
+    with ExitStack() as stack:
         try:
             await first_of([*tasks, news.first])
             settings = news.latest.settings
+            if settings.metrics:
+                from rowel.controller.service import metrics
+
+                stack.enter_context(metrics.exposed(role, settings))
             tasks.append(asyncio.create_task(answer(role, settings, news.release)))
             await first_of(tasks)
         finally:

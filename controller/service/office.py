@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection
 
 from rowel.controller.log.base import Log
 from rowel.controller.service.context import Context
+from rowel.controller.service.mailer import Mailer
 from rowel.controller.service.presence import Presence
 from rowel.controller.service.replica import Replica
 from rowel.controller.service.role import Role, Tenure
@@ -53,7 +54,8 @@ class Office:
                 await writer.execute(Operation("configure", opening))
             writer.listeners.append(self._note)
             context = Context(writer, presence, scheduling, _now, self._load_config, _now())
-            duties += (asyncio.create_task(loop.run()) for loop in (scheduling, presence))
+            loops = (scheduling, presence, Mailer(writer, _now))
+            duties += (asyncio.create_task(loop.run()) for loop in loops)
             if tenure:
                 duties.append(asyncio.create_task(tenure.lasts()))
             with self.role.lead(context, tenure):
