@@ -1,5 +1,6 @@
 from rowel.proto import advice_pb2 as _advice_pb2
 from rowel.proto import agent_pb2 as _agent_pb2
+from rowel.proto import backup_pb2 as _backup_pb2
 from rowel.proto import calendar_pb2 as _calendar_pb2
 from rowel.proto import cluster_pb2 as _cluster_pb2
 from rowel.proto import common_pb2 as _common_pb2

@@ -9,7 +9,7 @@ from rowel.commands import launcher
 from rowel.commands.command import VERSION
 from rowel.commands.invocation import Invocation
 from rowel.commands.refusals import Exit, report
-from rowel.commands.rowel import calendar, lifecycle, timeline
+from rowel.commands.rowel import backup, calendar, lifecycle, timeline
 from rowel.commands.rowel.shared_options import Address, Conf, aimed, conf_path
 from rowel.model.errors import RowelError
 
@@ -93,6 +93,8 @@ def demo(context: typer.Context) -> None:
     demo.demo(context.obj)
 
 
+app.command()(backup.backup)
+app.command()(backup.restore)
 app.command()(timeline.timeline)
 app.command()(calendar.calendar)
 

@@ -17,7 +17,7 @@ from rowel.client import discovery
 from rowel.client.machine import ThisMachine
 from rowel.commands.invocation import Invocation
 from rowel.commands.refusals import Exit
-from rowel.commands.rowel import folders, personal
+from rowel.commands.rowel import folders, logs, personal
 from rowel.commands.rowel.supervisor import CONTROL_SOCKET, DaemonStatus, Supervisor, local_nodes
 from rowel.model import hostlist
 from rowel.model.conf.config import Config, Ignored, read_config
@@ -96,9 +96,13 @@ def status(invocation: Invocation) -> int:
     return int(bool(info.scheduler_fault))
 
 
-def check(invocation: Invocation, conf: Path | None) -> None:
+def usual_conf(invocation: Invocation) -> Path:
     own = discovery.personal_folder(invocation.environment, invocation.uid) / personal.CONF_FILE
-    path = conf or (own if own.exists() else discovery.SITE_CONF)
+    return own if own.exists() else discovery.SITE_CONF
+
+
+def check(invocation: Invocation, conf: Path | None) -> None:
+    path = conf or usual_conf(invocation)
     config, ignored = read_config(str(path), ThisMachine())
     invocation.say(
         f"{path}: {len(config.nodes)} node(s) in {len(config.partitions)} partition(s), no errors"
@@ -133,7 +137,7 @@ def _claim(invocation: Invocation, conf: Path | None, nodes: int | None) -> tupl
 def _supervise(
     config: Config, lock: int, on_answering: Callable[[], None], *, log_to_files: bool
 ) -> None:
-    logging.basicConfig(format="%(asctime)s rowel %(levelname)s %(message)s")
+    logs.configure("rowel", logging.WARNING)
 
     async def supervise() -> None:
         await Supervisor(config, lock, log_to_files=log_to_files).run(on_answering)

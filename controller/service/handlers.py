@@ -6,6 +6,7 @@ from typing import Any
 from rowel.controller.service import (
     advice_handlers,
     agent_handlers,
+    backup_handlers,
     calendar_handlers,
     cluster_handlers,
     job_handlers,
@@ -33,6 +34,8 @@ HANDLERS: dict[str, Callable[..., Any]] = {
     "ListPartitions": cluster_handlers.list_partitions,
     "DescribeCluster": cluster_handlers.describe_cluster,
     "Reconfigure": cluster_handlers.reconfigure,
+    "Backup": backup_handlers.back_up,
+    "Restore": backup_handlers.restore,
     "TestJob": advice_handlers.test_job,
     "WatchNode": agent_handlers.watch_node,
     "GetLaunch": agent_handlers.get_launch,

@@ -34,6 +34,7 @@ class Scheduling:
         self.planned_nodes: frozenset[str] = frozenset()
         self.whole_plan = Plan()  # the last whose forecast came to its end
         self.last_pass_time = 0
+        self.on_pass: Callable[[float], None] = lambda seconds: None
         self._waits: dict[int, Wait] = {}
         self._writer, self._presence, self._clock = writer, presence, clock
         self._changed = asyncio.Event()
@@ -79,6 +80,7 @@ class Scheduling:
         snapshot = self._snapshot()
         scheduling = await asyncio.to_thread(_decided, snapshot, now)
         plan, thinking = scheduling.plan, time.monotonic() - began
+        self.on_pass(thinking)
         if plan.has_actions:
             await self._writer.execute(Operation("schedule", partial(starts.carry_out, plan=plan)))
         self._publish(plan, snapshot, now)

@@ -79,16 +79,6 @@ class Settings(Record, frozen=True):
     accounting_type: str = ""
     accounting_enforce: tuple[str, ...] = ()
 
-    @property
-    def enforces_associations(self) -> bool:
-        """Slurm's other checks imply this one."""
-        return not {"1", "associations", "qos", "wckeys"}.isdisjoint(self.accounting_enforce)
-
-    @property
-    def has_accounting(self) -> bool:
-        """Whether Slurm would have a database. Rowel records jobs either way."""
-        return self.enforces_associations or self.accounting_type.endswith("/slurmdbd")
-
     # With endpoints, the log is kept in etcd and every SlurmctldHost may lead.
     etcd: tuple[str, ...] = ()
     etcd_ca: str = ""
@@ -101,6 +91,16 @@ class Settings(Record, frozen=True):
 
     mail_program: str = "/bin/mail"
     mail_domain: str = ""
+
+    @property
+    def enforces_associations(self) -> bool:
+        """Slurm's other checks imply this one."""
+        return not {"1", "associations", "qos", "wckeys"}.isdisjoint(self.accounting_enforce)
+
+    @property
+    def has_accounting(self) -> bool:
+        """Whether Slurm would have a database. Rowel records jobs either way."""
+        return self.enforces_associations or self.accounting_type.endswith("/slurmdbd")
 
     @property
     def counts_memory(self) -> bool:
