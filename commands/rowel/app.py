@@ -1,11 +1,12 @@
 """The rowel command's subcommands and options."""
 
 import sys
+from pathlib import Path
 from typing import Annotated, NoReturn
 
 import typer
 
-from rowel.commands import launcher
+from rowel.commands import installed_scripts, launcher
 from rowel.commands.command import VERSION
 from rowel.commands.invocation import Invocation
 from rowel.commands.refusals import Exit, report
@@ -119,6 +120,7 @@ def run(invocation: Invocation) -> int:
 
 
 def main() -> NoReturn:
+    installed_scripts.mend(Path(sys.argv[0]).resolve().parent)
     launcher.run("rowel", sys.argv[1:] or ["--help"], run)
 
 
