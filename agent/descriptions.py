@@ -44,6 +44,7 @@ def of_step(
         "append": launch.append,
         "pty": launch.pty,
         "relay": launch.relay_address,
+        "relay_host": launch.relay_host,
         "tasks": [_task(task, inherited) for task in launch.tasks],
     }
 

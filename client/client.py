@@ -10,6 +10,7 @@ from rowel.model.advice import Estimate
 from rowel.model.calendar import Series
 from rowel.model.cluster_info import ClusterInfo, JobStatus
 from rowel.model.errors import InvalidArgument
+from rowel.model.host import HostView, Ping
 from rowel.model.job_control import JobAction, JobFilter, Receipt
 from rowel.model.job_ids import JobId
 from rowel.model.job_spec import JobChanges, JobSpec, Payload
@@ -112,6 +113,15 @@ class Client:
 
     def reconfigure(self) -> None:
         self._change("Reconfigure")
+
+    def hosts(self) -> list[HostView]:
+        return [from_wire(each, HostView) for each in self.call("ListHosts").hosts]
+
+    def remove_host(self, name: str) -> None:
+        self._change("RemoveHost", name=name)
+
+    def ping_controllers(self) -> list[Ping]:
+        return [from_wire(each, Ping) for each in self.call("PingControllers").pings]
 
     def call(self, method: str, /, **fields: Any) -> Any:
         return self.connection.call(method, _request(method, fields))

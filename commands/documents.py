@@ -45,7 +45,10 @@ def write(invocation: Invocation, arguments: Arguments, kind: str, records: Sequ
     compact = _is_compact(invocation, f"SLURM_{syntax.upper()}")
     schema = "job_states" if kind == "jobs" and "only-job-state" in arguments else kind
     if kind == "pings":
-        cluster, objects = _ping(invocation, *records[0])
+        from rowel.formatting.documents.cluster import ping_object
+
+        cluster, pings = records[0]
+        objects: Iterable[Object] = [ping_object(each, each is pings[0]) for each in pings]
     else:
         cluster = invocation.client.describe()
         objects = _objects(invocation, cluster, schema, records)
@@ -108,19 +111,6 @@ def _objects(
         "licenses": license_object,
     }
     return map(builders[schema], records)
-
-
-def _ping(
-    invocation: Invocation, host: str, cluster: "ClusterInfo | None"
-) -> tuple["ClusterInfo | None", Iterable["Object"]]:
-    from rowel.formatting.documents.cluster import ping_object
-
-    if cluster is None:
-        return None, [ping_object(host, None)]
-    # A second call, since the time of the first is mostly that of connecting.
-    asked = invocation.clock()
-    cluster = invocation.client.describe()
-    return cluster, [ping_object(host, invocation.clock() - asked)]
 
 
 def _user_and_group(uid: int) -> tuple[str, str]:

@@ -67,6 +67,7 @@ class Launch(Record, frozen=True):
     append: bool = False
     pty: bool = False
     relay_address: str = ""
+    relay_host: str = ""  # if srun is on another
 
 
 class Event(StrEnum):
@@ -77,6 +78,7 @@ class Event(StrEnum):
     PROLOG_FAILED = "PROLOG_FAILED"
     EPILOG_FAILED = "EPILOG_FAILED"
     RELEASED = "RELEASED"
+    STRAYED = "STRAYED"  # a run that the controller had given up was found on the node
 
 
 class Report(Record, frozen=True):

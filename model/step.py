@@ -85,6 +85,7 @@ class StepSpec(Record, frozen=True):
     append: bool | None = None
     pty: bool = False
     relay_address: str = ""
+    relay_host: str = ""  # srun's, as name(address), in a cluster of several hosts
 
 
 class StepShare(Record, frozen=True):

@@ -28,7 +28,7 @@ Wire = TypeVar("Wire", bound=Message)
 
 
 def method_path(method: MethodDescriptor) -> str:
-    return f"/{SERVICE.full_name}/{method.name}"
+    return f"/{method.containing_service.full_name}/{method.name}"
 
 
 def message_class(descriptor: Descriptor) -> Any:

@@ -6,7 +6,7 @@ import os
 import socket
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
 
@@ -114,7 +114,7 @@ def check(invocation: Invocation, conf: Path | None) -> None:
 def _claim(invocation: Invocation, conf: Path | None, nodes: int | None) -> tuple[Config, int]:
     if conf and nodes:
         raise Exit(f"rowel: error: --nodes makes its own configuration, and {conf} is given too")
-    with _file_errors():
+    with folders.file_errors():
         if conf:
             config, ignored = read_config(str(conf), ThisMachine())
             lock = folders.claim_state(
@@ -142,7 +142,7 @@ def _supervise(
     async def supervise() -> None:
         await Supervisor(config, lock, log_to_files=log_to_files).run(on_answering)
 
-    with _file_errors():
+    with folders.file_errors():
         asyncio.run(supervise())
 
 
@@ -247,11 +247,3 @@ def _wait(invocation: Invocation, seconds: float, done: Callable[[], bool]) -> b
             return False
         invocation.sleep(_POLL_SECONDS)
     return True
-
-
-@contextmanager
-def _file_errors() -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise FailedPrecondition(f"{error.filename or 'cannot start'}: {error.strerror}") from None

@@ -17,7 +17,7 @@ from rowel.commands.command import (
 from rowel.commands.invocation import Invocation
 from rowel.commands.options import Arguments, option, refused, without_effect
 from rowel.commands.refusals import Exit, refusing, report
-from rowel.commands.scontrol import changes, jobs, long_options, show
+from rowel.commands.scontrol import changes, jobs, long_options, pings, show
 from rowel.commands.scontrol.words import Session, expand, spelling
 from rowel.model.job_control import Verb
 
@@ -95,7 +95,7 @@ SUBCOMMANDS = {
     "write": Subcommand(
         jobs.write, "batch_script JOB [FILE]", "Save a job's script; a FILE of - prints it.", 2, 3
     ),
-    "pin|g": Subcommand(show.ping, "", "Say whether the controller answers and schedules.", most=0),
+    "pin|g": Subcommand(pings.ping, "", "Say whether the controllers answer and schedule.", most=0),
     "rec|onfigure": Subcommand(_reconfigure, "", "Read slurm.conf again.", most=0),
     "vers|ion": Subcommand(
         lambda session, _: session.invocation.say(VERSION), "", "Show the version.", most=0

@@ -1,4 +1,4 @@
-"""`scontrol show` and `scontrol ping`."""
+"""`scontrol show`."""
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
@@ -7,12 +7,12 @@ from typing import Any, TypeVar
 import rowel
 from rowel.commands import documents
 from rowel.commands.refusals import Exit, refusing
+from rowel.commands.scontrol import pings
 from rowel.commands.scontrol.words import Session, expand, spelling
 from rowel.formatting import config_values, job_values, records
 from rowel.formatting.style import Style
 from rowel.model import hostlist
-from rowel.model.cluster_info import ClusterInfo
-from rowel.model.errors import Cause, InvalidArgument, Unavailable
+from rowel.model.errors import Cause, InvalidArgument
 from rowel.model.job_control import JobFilter
 from rowel.model.job_ids import JobId
 
@@ -33,28 +33,6 @@ def show(session: Session, words: list[str]) -> int | None:
         return ENTITIES[_ALIASES.get(found, found)](session, names[0] if names else None)
     except Exit as ending:
         raise Exit(status=ending.status) if session.quiet else ending from None
-
-
-def ping(session: Session, words: list[str]) -> int:
-    invocation = session.invocation
-    try:
-        info = invocation.client.describe()
-        host, fault = info.controller_host, info.scheduler_fault
-    except Unavailable as error:
-        info, host, fault = None, invocation.host, error.detail
-    if documents.wanted(session.arguments):
-        documents.write(invocation, session.arguments, "pings", [(host, info)])
-    else:
-        invocation.say(_ping_line(host, info))
-    if info and fault:
-        invocation.complain(f"scontrol: error: no job is being started: {fault}")
-    else:
-        invocation.hint(fault)
-    return 1 if fault else 0
-
-
-def _ping_line(host: str, info: ClusterInfo | None) -> str:
-    return f"Slurmctld(primary) at {host} is {'UP' if info else 'DOWN'}"
 
 
 def _print(
@@ -182,7 +160,8 @@ def _config(session: Session, name: str | None) -> None:
     invocation.say(f"Configuration data as of {style.time(invocation.now)}")
     for key in sorted(settings, key=str.lower):
         invocation.say(f"{key:<23} = {settings[key]}")
-    invocation.write(f"\n{style.safe(_ping_line(info.controller_host, info))}\n")
+    for line in ("", *pings.lines_after_config(invocation, info)):
+        invocation.say(line)
 
 
 def _hostnames(session: Session, pattern: str | None) -> None:

@@ -9,6 +9,7 @@ from rowel.controller.service import (
     backup_handlers,
     calendar_handlers,
     cluster_handlers,
+    host_handlers,
     job_handlers,
 )
 
@@ -37,6 +38,10 @@ HANDLERS: dict[str, Callable[..., Any]] = {
     "Backup": backup_handlers.back_up,
     "Restore": backup_handlers.restore,
     "TestJob": advice_handlers.test_job,
+    "InviteHost": host_handlers.on_one_machine,
+    "RemoveHost": host_handlers.on_one_machine,
+    "ListHosts": host_handlers.list_hosts,
+    "PingControllers": host_handlers.ping_controllers,
     "WatchNode": agent_handlers.watch_node,
     "GetLaunch": agent_handlers.get_launch,
     "ReportNode": agent_handlers.report_node,

@@ -4,6 +4,7 @@ from rowel.controller.state.chores import hard_limit
 from rowel.controller.state.state import State
 from rowel.model.assignment import AssignedStep, Assignment, Launch, NodeOrders, Task
 from rowel.model.filenames import FileContext, default_output, expand_path
+from rowel.model.host import Endpoint, host_of
 from rowel.model.job import Job, JobState
 from rowel.model.job_environment import as_words, script_variables, task_variables
 from rowel.model.job_spec import Payload
@@ -37,6 +38,8 @@ def launch(
             spec.stderr,
         ]
     node_index = step.nodes.index(node)
+    host = host_of(state.nodes[node].spec, state.settings)
+    beside_srun = Endpoint.parse(step.spec.relay_host).name == host
 
     def task(rank: int) -> Task:
         array_id, array_task = (job.array.id, job.array.task) if job.array else (0, None)
@@ -66,6 +69,7 @@ def launch(
         state.settings.append_to_files if spec.append is None else spec.append,
         step.spec.pty,
         step.spec.relay_address,
+        relay_host="" if beside_srun else step.spec.relay_host,
     )
 
 

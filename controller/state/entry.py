@@ -9,6 +9,7 @@ import msgspec
 from rowel.model.associations import ROOT_MEMBER, Account, Member
 from rowel.model.conf.config import Config
 from rowel.model.errors import FailedPrecondition, newer_format
+from rowel.model.host import Host
 from rowel.model.job import Job
 from rowel.model.job_control import Receipt
 from rowel.model.node import Node
@@ -67,6 +68,8 @@ class Entry(Record, frozen=True):
     removed_accounts: tuple[str, ...] = ()
     removed_members: tuple[int, ...] = ()
     ended_steps: tuple[EndedStep, ...] = ()
+    hosts: tuple[Host, ...] = ()
+    removed_hosts: tuple[str, ...] = ()
 
 
 class _Versioned(Record, frozen=True):

@@ -13,6 +13,7 @@ from rowel.model.associations import ROOT, ROOT_ACCOUNT, ROOT_MEMBER, Account, A
 from rowel.model.cluster import Cluster
 from rowel.model.conf.config import Config
 from rowel.model.conf.settings import Settings
+from rowel.model.host import Host
 from rowel.model.job import Job
 from rowel.model.node import Node
 from rowel.model.partition import Partition
@@ -38,6 +39,7 @@ class State(Cluster):
     position: int = 0  # the number of the last entry
     accounts: dict[str, Account] = field(default_factory=lambda: {ROOT: ROOT_ACCOUNT}, kw_only=True)
     members: dict[int, Member] = field(default_factory=lambda: {0: ROOT_MEMBER})  # by uid
+    hosts: dict[str, Host] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self._jobs_on: dict[str, set[int]] = defaultdict(set)
@@ -59,7 +61,10 @@ class State(Cluster):
             self.write("accounts", account.name, account)
         for member in entry.members:
             self.write("members", member.uid, member)
-        for table in ("nodes", "partitions", "reservations", "jobs", "accounts", "members"):
+        for host in entry.hosts:
+            self.write("hosts", host.name, host)
+        tables = ("nodes", "partitions", "reservations", "jobs", "accounts", "members", "hosts")
+        for table in tables:
             for key in getattr(entry, f"removed_{table}"):
                 self.write(table, key, None)
         if entry.config:
@@ -121,6 +126,7 @@ class State(Cluster):
             number=self.position,
             accounts=tuple(self.accounts.values()),
             members=tuple(self.members.values()),
+            hosts=tuple(self.hosts.values()),
         )
 
     def copy(self) -> "State":

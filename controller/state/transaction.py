@@ -9,6 +9,7 @@ from rowel.controller.state.state import State
 from rowel.model.associations import Account, Member
 from rowel.model.conf.config import Config
 from rowel.model.errors import Cause, PermissionDenied
+from rowel.model.host import Host
 from rowel.model.identity import User
 from rowel.model.job import Job
 from rowel.model.job_control import Receipt
@@ -61,13 +62,18 @@ class Transaction:
     def put_member(self, member: Member) -> None:
         self._write("members", member.uid, member)
 
+    def put_host(self, host: Host) -> None:
+        self._write("hosts", host.name, host)
+
     def end_step(self, job: Job, step: Step) -> None:
         self._ended_steps.append(EndedStep(job.id, step))
 
     def put_config(self, config: Config) -> None:
         self._write("config", None, config)
 
-    def remove(self, record: Job | Node | Partition | Reservation | Account | Member) -> None:
+    def remove(
+        self, record: Job | Node | Partition | Reservation | Account | Member | Host
+    ) -> None:
         match record:
             case Job():
                 self._write("jobs", record.id, None)
@@ -79,6 +85,8 @@ class Transaction:
                 self._write("reservations", record.name, None)
             case Account():
                 self._write("accounts", record.name, None)
+            case Host():
+                self._write("hosts", record.name, None)
             case Member():
                 self._write("members", record.uid, None)
 

@@ -3,6 +3,7 @@
 from rowel.formatting.documents.values import Object
 from rowel.model.cluster_info import License
 from rowel.model.errors import Cause
+from rowel.model.host import Ping
 
 
 def license_object(each: License) -> Object:
@@ -20,12 +21,11 @@ def license_object(each: License) -> Object:
     }
 
 
-def ping_object(host: str, seconds: float | None) -> Object:
-    """`seconds` is how long the answer took, or None if there was none."""
+def ping_object(ping: Ping, primary: bool) -> Object:
     return {
-        "hostname": host,
-        "responding": seconds is not None,
-        "latency": max(round((seconds or 0) * 1e6), 0),
-        "primary": True,
-        "status": Cause.UNREACHABLE.value if seconds is None else "No error",
+        "hostname": ping.host,
+        "responding": ping.responding,
+        "latency": max(round(ping.seconds * 1e6), 0),
+        "primary": primary,
+        "status": "No error" if ping.responding else Cause.UNREACHABLE.value,
     }

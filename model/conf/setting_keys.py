@@ -7,7 +7,6 @@ from typing import Any
 
 from rowel.model.conf.keys import (
     Key,
-    all_of_it,
     any_of,
     by_name,
     names,
@@ -16,7 +15,7 @@ from rowel.model.conf.keys import (
 )
 from rowel.model.conf.replication_keys import parse_address, parse_endpoints
 from rowel.model.conf.settings import PREEMPT_BY_PRIORITY, PREEMPT_BY_TIER, Settings
-from rowel.model.durations import MINUTE
+from rowel.model.durations import MINUTE, YEAR
 from rowel.model.errors import InvalidArgument
 from rowel.model.limits import MAX_ARRAY_SIZE, MAX_MEGABYTES, UNLIMITED, check_name
 from rowel.model.partition import Memory, PreemptMode
@@ -142,8 +141,11 @@ KEYS = by_name(
     Key("SlurmdPidFile", "agent_pid_file", _path),
     Key("SlurmctldLogFile", "controller_log_file", _path),
     Key("SlurmdLogFile", "agent_log_file", _path),
-    Key("SlurmctldPort", "controller_port", unused=all_of_it),
-    _number("SlurmdPort", "agent_port", 1, 65535)._replace(unused=all_of_it),
+    Key("SlurmctldPort", "controller_port"),
+    _number("SlurmdPort", "agent_port", 1, 65535),
+    _number("RowelCertificateLifetime", "certificate_lifetime", 4, 10 * YEAR)._replace(
+        show="{} sec".format
+    ),
     Key(
         "SelectType", "select_type", _one_of("select/cons_tres", "select/cons_res", "select/linear")
     ),

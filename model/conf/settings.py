@@ -92,6 +92,8 @@ class Settings(Record, frozen=True):
     mail_program: str = "/bin/mail"
     mail_domain: str = ""
 
+    certificate_lifetime: int = 90 * DAY
+
     @property
     def enforces_associations(self) -> bool:
         """Slurm's other checks imply this one."""

@@ -7,6 +7,7 @@ import pytest
 
 from rowel.model import assignment, cluster_info, job_control, job_spec, node, reservation, step
 from rowel.model.errors import Cause
+from rowel.model.host import HostView, Ping
 from rowel.model.node_view import NodeView
 from rowel.model.partition import PartitionChanges, PartitionView
 from rowel.proto import (
@@ -14,6 +15,7 @@ from rowel.proto import (
     cluster_pb2,
     common_pb2,
     error_pb2,
+    host_pb2,
     job_pb2,
     node_pb2,
     partition_pb2,
@@ -27,6 +29,8 @@ PAIRS = [
     (job_control.JobFilter, job_pb2.JobFilter),
     (job_control.JobAction, job_pb2.JobAction),
     (job_control.Receipt, common_pb2.Receipt),
+    (HostView, host_pb2.Host),
+    (Ping, host_pb2.Ping),
     (step.StepSpec, job_pb2.StepSpec),
     (cluster_info.JobStatus, job_pb2.JobStatus),
     (cluster_info.ClusterInfo, cluster_pb2.ClusterInfo),

@@ -44,7 +44,6 @@ def test_settings_that_take_effect(load, line, field, expected):
         ("DefaultStorageHost=db", "DefaultStorageHost"),
         ("SlurmctldHost=a(10.0.0.1),b", "SlurmctldHost=b (a backup controller)"),
         ("SlurmUser=no-such-user", "SlurmUser=no-such-user (there is no such user)"),
-        ("SlurmdPort=7000", "SlurmdPort=7000"),
         ("PriorityType=priority/multifactor", "PriorityType=priority/multifactor"),
         ("PreemptType=preempt/qos", "PreemptType=preempt/qos"),
         ("PreemptMode=SUSPEND,GANG", "PreemptMode=GANG"),
