@@ -14,7 +14,8 @@ async def serve(address: str, conf: str, spools: Mapping[str, Path]) -> None:
     """Returns only by raising, upon a fault. The process must then end: its threads never do."""
     client = Client(Connection(address))
     agents = [
-        NodeAgent(client, node, spool, {"SLURM_CONF": conf}) for node, spool in spools.items()
+        NodeAgent(client, node, spool, {"SLURM_CONF": conf, "ROWEL_CONTROLLER": address})
+        for node, spool in spools.items()
     ]
     threads = ThreadPoolExecutor(len(agents))
     working = (asyncio.wrap_future(threads.submit(agent.work)) for agent in agents)

@@ -5,22 +5,29 @@ import logging
 import threading
 import time
 from pathlib import Path
+from typing import TypeVar
 
 from rowel.agent import health
 from rowel.agent.runs import LocalRun, folder_name
 from rowel.client.client import Client
-from rowel.model.assignment import Assignment, Launch, NodeOrders, Report
+from rowel.model.assignment import Assignment, Launch, NodeOrders, Report, Task
 from rowel.model.errors import NotFound, RowelError
+from rowel.model.job_environment import as_words
+from rowel.model.record import replace
 from rowel.proto.wire import from_wire
 
 logger = logging.getLogger(__name__)
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.05, 1.0
 
+WithVariables = TypeVar("WithVariables", Assignment, Task)
+
 
 class NodeAgent:
     def __init__(self, client: Client, node: str, spool: Path, variables: dict[str, str]) -> None:
+        """`variables` lead commands to this host's sockets, which the controller cannot know."""
         self._client, self._node, self._spool = client, node, spool
+        self._own_words = as_words({**variables})
         self._start_time = int(time.time())
         self._health_check = health.HealthCheck(variables | {"SLURMD_NODENAME": node})
         self._changed = threading.Event()
@@ -61,7 +68,7 @@ class NodeAgent:
     def _reconcile(self, orders: NodeOrders) -> float:
         """Returns the seconds until the next heartbeat."""
         readings = health.readings(self._start_time)
-        assigned = {folder_name(each): each for each in orders.assignments}
+        assigned = {folder_name(each): self._for_this_host(each) for each in orders.assignments}
         for name in self._runs.keys() - assigned.keys():
             if self._runs[name].discard(orders):
                 del self._runs[name]
@@ -81,9 +88,13 @@ class NodeAgent:
     def _fetch(self, assignment: Assignment, step: str) -> Launch | None:
         request = {"job_id": assignment.job_id, "run": assignment.run, "step": step}
         try:
-            return from_wire(self._client.call("GetLaunch", node=self._node, **request), Launch)
+            launch = from_wire(self._client.call("GetLaunch", node=self._node, **request), Launch)
         except NotFound:  # it has been cancelled, and new orders are on their way
             return None
+        return replace(launch, tasks=tuple(map(self._for_this_host, launch.tasks)))
+
+    def _for_this_host(self, record: WithVariables) -> WithVariables:
+        return replace(record, variables=(*record.variables, *self._own_words))
 
     def _local_run(self, name: str) -> LocalRun:
         return LocalRun(self._spool / name, self._node, self._changed.set)

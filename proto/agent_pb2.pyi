@@ -120,7 +120,7 @@ class Task(_message.Message):
     def __init__(self, rank: _Optional[int] = ..., variables: _Optional[_Iterable[str]] = ..., stdin: _Optional[str] = ..., stdout: _Optional[str] = ..., stderr: _Optional[str] = ...) -> None: ...
 
 class Launch(_message.Message):
-    __slots__ = ("user", "tasks", "script", "arguments", "environment", "login_environment", "umask", "work_dir", "append", "pty", "relay_address")
+    __slots__ = ("user", "tasks", "script", "arguments", "environment", "login_environment", "umask", "work_dir", "append", "pty", "relay_address", "relay_host")
     USER_FIELD_NUMBER: _ClassVar[int]
     TASKS_FIELD_NUMBER: _ClassVar[int]
     SCRIPT_FIELD_NUMBER: _ClassVar[int]
@@ -132,6 +132,7 @@ class Launch(_message.Message):
     APPEND_FIELD_NUMBER: _ClassVar[int]
     PTY_FIELD_NUMBER: _ClassVar[int]
     RELAY_ADDRESS_FIELD_NUMBER: _ClassVar[int]
+    RELAY_HOST_FIELD_NUMBER: _ClassVar[int]
     user: User
     tasks: _containers.RepeatedCompositeFieldContainer[Task]
     script: bytes
@@ -143,7 +144,8 @@ class Launch(_message.Message):
     append: bool
     pty: bool
     relay_address: str
-    def __init__(self, user: _Optional[_Union[User, _Mapping]] = ..., tasks: _Optional[_Iterable[_Union[Task, _Mapping]]] = ..., script: _Optional[bytes] = ..., arguments: _Optional[_Iterable[bytes]] = ..., environment: _Optional[_Iterable[bytes]] = ..., login_environment: bool = ..., umask: _Optional[int] = ..., work_dir: _Optional[str] = ..., append: bool = ..., pty: bool = ..., relay_address: _Optional[str] = ...) -> None: ...
+    relay_host: str
+    def __init__(self, user: _Optional[_Union[User, _Mapping]] = ..., tasks: _Optional[_Iterable[_Union[Task, _Mapping]]] = ..., script: _Optional[bytes] = ..., arguments: _Optional[_Iterable[bytes]] = ..., environment: _Optional[_Iterable[bytes]] = ..., login_environment: bool = ..., umask: _Optional[int] = ..., work_dir: _Optional[str] = ..., append: bool = ..., pty: bool = ..., relay_address: _Optional[str] = ..., relay_host: _Optional[str] = ...) -> None: ...
 
 class Report(_message.Message):
     __slots__ = ("job_id", "run", "event", "step", "exit", "failure", "time", "usage")

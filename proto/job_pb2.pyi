@@ -543,7 +543,7 @@ class JobStatus(_message.Message):
     def __init__(self, state: _Optional[str] = ..., reason: _Optional[str] = ..., finished: bool = ..., exit: _Optional[_Union[_common_pb2.ExitStatus, _Mapping]] = ..., variables: _Optional[_Iterable[str]] = ..., steps: _Optional[_Iterable[str]] = ..., step_count: _Optional[int] = ...) -> None: ...
 
 class StepSpec(_message.Message):
-    __slots__ = ("name", "min_nodes", "max_nodes", "tasks", "cpus_per_task", "tasks_per_node", "memory_per_node", "required_nodes", "excluded_nodes", "exact", "overlap", "overcommit", "cyclic", "time_limit", "work_dir", "stdin", "stdout", "stderr", "append", "pty", "relay_address")
+    __slots__ = ("name", "min_nodes", "max_nodes", "tasks", "cpus_per_task", "tasks_per_node", "memory_per_node", "required_nodes", "excluded_nodes", "exact", "overlap", "overcommit", "cyclic", "time_limit", "work_dir", "stdin", "stdout", "stderr", "append", "pty", "relay_address", "relay_host")
     NAME_FIELD_NUMBER: _ClassVar[int]
     MIN_NODES_FIELD_NUMBER: _ClassVar[int]
     MAX_NODES_FIELD_NUMBER: _ClassVar[int]
@@ -565,6 +565,7 @@ class StepSpec(_message.Message):
     APPEND_FIELD_NUMBER: _ClassVar[int]
     PTY_FIELD_NUMBER: _ClassVar[int]
     RELAY_ADDRESS_FIELD_NUMBER: _ClassVar[int]
+    RELAY_HOST_FIELD_NUMBER: _ClassVar[int]
     name: str
     min_nodes: int
     max_nodes: int
@@ -586,7 +587,8 @@ class StepSpec(_message.Message):
     append: bool
     pty: bool
     relay_address: str
-    def __init__(self, name: _Optional[str] = ..., min_nodes: _Optional[int] = ..., max_nodes: _Optional[int] = ..., tasks: _Optional[int] = ..., cpus_per_task: _Optional[int] = ..., tasks_per_node: _Optional[int] = ..., memory_per_node: _Optional[int] = ..., required_nodes: _Optional[str] = ..., excluded_nodes: _Optional[str] = ..., exact: bool = ..., overlap: bool = ..., overcommit: bool = ..., cyclic: bool = ..., time_limit: _Optional[int] = ..., work_dir: _Optional[str] = ..., stdin: _Optional[str] = ..., stdout: _Optional[str] = ..., stderr: _Optional[str] = ..., append: bool = ..., pty: bool = ..., relay_address: _Optional[str] = ...) -> None: ...
+    relay_host: str
+    def __init__(self, name: _Optional[str] = ..., min_nodes: _Optional[int] = ..., max_nodes: _Optional[int] = ..., tasks: _Optional[int] = ..., cpus_per_task: _Optional[int] = ..., tasks_per_node: _Optional[int] = ..., memory_per_node: _Optional[int] = ..., required_nodes: _Optional[str] = ..., excluded_nodes: _Optional[str] = ..., exact: bool = ..., overlap: bool = ..., overcommit: bool = ..., cyclic: bool = ..., time_limit: _Optional[int] = ..., work_dir: _Optional[str] = ..., stdin: _Optional[str] = ..., stdout: _Optional[str] = ..., stderr: _Optional[str] = ..., append: bool = ..., pty: bool = ..., relay_address: _Optional[str] = ..., relay_host: _Optional[str] = ...) -> None: ...
 
 class CreateStepRequest(_message.Message):
     __slots__ = ("request_id", "job_id", "spec", "payload")

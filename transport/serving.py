@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Callable, Iterable
 from contextlib import ExitStack, asynccontextmanager
 from pathlib import Path
 from typing import Any
@@ -12,10 +12,10 @@ import grpc
 import msgspec
 from google.protobuf.descriptor import MethodDescriptor
 from google.protobuf.message import DecodeError
-from grpc_health.v1 import health, health_pb2_grpc
+from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
-from rowel.model.errors import InvalidArgument, RowelError
+from rowel.model.errors import Cause, InvalidArgument, RowelError
 from rowel.model.limits import MAX_MESSAGE_BYTES
 from rowel.proto import error_pb2, wire
 from rowel.transport.tokens import Tokens
@@ -27,6 +27,7 @@ Call = grpc.aio.ServicerContext[Any, Any]
 # Metadata is small, and a refusal may quote a long value.
 _MAX_DETAIL = 500
 _BACKLOG = 4096
+_HEALTH_SECONDS = 1.0
 _OPTIONS = [
     ("grpc.so_reuseport", 0),
     ("grpc.max_receive_message_length", MAX_MESSAGE_BYTES),
@@ -98,6 +99,29 @@ async def translating(call: Call, method: str, daemon: str) -> AsyncIterator[Non
     except Exception:
         logger.exception("%s failed", method)
         await _refuse(call, RowelError(f"the {daemon} met a fault; its log has the details"))
+
+
+def refusal_in(failure: grpc.aio.AioRpcError) -> RowelError | None:
+    """The error that another daemon has sent, unless the call broke on its way."""
+    status = failure.code().name
+    kind = next((each for each in RowelError.__subclasses__() if each.status == status), RowelError)
+    trailer: Any = failure.trailing_metadata() or ()
+    if encoded := dict(tuple(trailer)).get(wire.ERROR_KEY):
+        sent = error_pb2.ErrorDetail.FromString(encoded)
+        known = error_pb2.ErrorDetail.Cause.DESCRIPTOR.values_by_number.get(sent.cause)
+        return kind(sent.detail, Cause[known.name] if known else Cause.OTHER, sent.note)
+    broken = status in ("UNAVAILABLE", "CANCELLED", "DEADLINE_EXCEEDED", "UNKNOWN")
+    return None if broken else kind(failure.details() or status)
+
+
+async def report_health(checks: health.aio.HealthServicer, healthy: Callable[[], bool]) -> None:
+    answer, told = health_pb2.HealthCheckResponse, None
+    while True:
+        status = answer.SERVING if healthy() else answer.NOT_SERVING
+        if status != told:
+            for service in ("", wire.SERVICE.full_name):
+                await checks.set(service, told := status)
+        await asyncio.sleep(_HEALTH_SECONDS)
 
 
 async def _refuse(call: Call, error: RowelError) -> None:

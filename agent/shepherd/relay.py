@@ -2,6 +2,7 @@
 
 import errno
 import fcntl
+import json
 import os
 import select
 import socket
@@ -14,15 +15,35 @@ from rowel.model import frames
 
 Watches = dict[int, list[tuple[int, Callable[[], None]]]]
 
+# In the sockets' folder. A node's spool, which is two folders above a shepherd, has a link to it.
+CARRIER_SOCKET = "carrier.sock"
+
+
+def connect_to_srun(connection: socket.socket, address: str, uid: int) -> None:
+    connection.connect("\0" + address)
+    peer = connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, frames.PEER.size)
+    if frames.PEER.unpack(peer)[1] != uid:
+        raise PermissionError(errno.EPERM, "another user listens at srun's address")
+
+
+def _connect_through_carrier(connection: socket.socket, step: Description) -> None:
+    connection.connect(f"../../{CARRIER_SOCKET}")
+    wish = {"host": step["relay_host"], "relay": step["relay"], "uid": step["user"]["uid"]}
+    connection.sendall(json.dumps(wish).encode() + b"\n")
+    with connection.makefile("rb", buffering=0) as answers:  # srun's frames follow the line
+        answer = answers.readline()
+    if answer != b"\n":
+        raise ConnectionError(answer.decode().strip() or "this host's carrier has ended")
+
 
 class Relay:
     def __init__(self, step: Description) -> None:
         self._socket = socket.socket(socket.AF_UNIX)
         self._socket.settimeout(10)
-        self._socket.connect("\0" + step["relay"])
-        peer = self._socket.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, frames.PEER.size)
-        if frames.PEER.unpack(peer)[1] != step["user"]["uid"]:
-            raise PermissionError(errno.EPERM, "another user listens at srun's address")
+        if step["relay_host"]:
+            _connect_through_carrier(self._socket, step)
+        else:
+            connect_to_srun(self._socket, step["relay"], step["user"]["uid"])
         self._socket.setblocking(False)
         self.connected = True
         self.all_here = False

@@ -14,6 +14,7 @@ from typing import NoReturn
 import msgspec
 
 from rowel.client.machine import ThisMachine
+from rowel.commands.rowel import logs
 from rowel.model.conf.config import Config, read_config
 from rowel.model.errors import RowelError
 
@@ -64,6 +65,5 @@ async def _until_orphaned(kind: str, words: list[str]) -> NoReturn:
 
 
 if __name__ == "__main__":
-    line = f"%(asctime)s {sys.argv[1]} %(levelname)s %(message)s"
-    logging.basicConfig(level=logging.INFO, format=line)
+    logs.configure(sys.argv[1])
     asyncio.run(_until_orphaned(sys.argv[1], sys.argv[2:]))

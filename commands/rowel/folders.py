@@ -3,22 +3,43 @@
 import fcntl
 import os
 import stat
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
+from rowel.agent import spool
 from rowel.commands.rowel.personal import CONF_FILE, NODES_FILE
 from rowel.model.conf.settings import Settings
 from rowel.model.errors import FailedPrecondition
 
 LOCK_FILE = "rowel.lock"
+_HOST_LOCK_FILE = "rowel.host.lock"
 _NOT_FOREIGN = {CONF_FILE, NODES_FILE, "lost+found"}
 
 
 def claim_state(folder: Path, own_paths: Iterable[str] = ()) -> int:
-    """Lock the state folder for as long as the returned descriptor, or a copy of it, is open.
+    """Lock the state folder for as long as the returned descriptor, or a copy of it, is open."""
+    prepare_state(folder, own_paths)
+    return _lock(folder / LOCK_FILE, f"a cluster is already running on {folder}")
 
-    `own_paths` are files that the configuration puts there.
-    """
+
+def claim_host(settings: Settings) -> int:
+    """One daemon serves a host's sockets and nodes, be it `rowel up` or `rowel agent`."""
+    folder = Path(settings.state_dir)
+    lock = _lock(folder / _HOST_LOCK_FILE, f"an agent is already running on {folder}")
+    claim_sockets(Path(settings.socket_dir))
+    return lock
+
+
+def claim_spool(settings: Settings, node: str, host: str) -> Path:
+    folder = for_node(settings.spool_dir, node, host) / f"rowel.{node}"
+    make_reachable(folder)
+    spool.claim(folder)
+    return folder
+
+
+def prepare_state(folder: Path, own_paths: Iterable[str]) -> None:
+    """`own_paths` are files that the configuration puts there."""
     if folder.is_dir() and not (folder / LOCK_FILE).exists():
         inside = (
             Path(path).relative_to(folder)
@@ -35,12 +56,15 @@ def claim_state(folder: Path, own_paths: Iterable[str] = ()) -> int:
                 " point StateSaveLocation at an empty folder"
             )
     make_reachable(folder)
-    lock = os.open(folder / LOCK_FILE, os.O_CREAT | os.O_RDWR, 0o600)
+
+
+def _lock(path: Path, refusal: str) -> int:
+    lock = os.open(path, os.O_CREAT | os.O_RDWR, 0o600)
     try:
         fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
         os.close(lock)
-        raise FailedPrecondition(f"a cluster is already running on {folder}") from None
+        raise FailedPrecondition(refusal) from None
     return lock
 
 
@@ -82,3 +106,19 @@ def closed_to_others(folder: Path) -> Path | None:
 
 def for_node(pattern: str, node: str, host: str) -> Path:
     return Path(pattern.replace("%n", node).replace("%h", host))
+
+
+def files_for(pattern: str, nodes: Iterable[str], host: str) -> list[Path]:
+    """Log or pid files, with their folders made. An empty pattern names none."""
+    paths = [for_node(pattern, node, host) for node in nodes if pattern]
+    for path in paths:
+        make_parents(path)
+    return paths
+
+
+@contextmanager
+def file_errors(otherwise: str = "cannot start") -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise FailedPrecondition(f"{error.filename or otherwise}: {error.strerror}") from None

@@ -14,11 +14,11 @@ from pathlib import Path
 
 import msgspec
 
-from rowel.agent.spool import claim as claim_spool
 from rowel.commands.rowel import folders
 from rowel.model import hostlist
 from rowel.model.conf.config import Config
 from rowel.model.errors import FailedPrecondition
+from rowel.model.host import LOOPBACK_NAMES
 from rowel.model.limits import MAX_MESSAGE_BYTES
 from rowel.model.node import NodeSpec
 from rowel.model.record import Record
@@ -32,7 +32,6 @@ MAX_AGENTS = 8
 _COMMAND = (sys.executable, "-P", "-m", "rowel.commands.rowel.daemons")
 _STOP_SECONDS = 10.0
 _LONGEST_PAUSE = 5.0
-_LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
 class DaemonStatus(Record, frozen=True):
@@ -54,7 +53,7 @@ class _Daemon:
 
 def local_nodes(config: Config) -> list[NodeSpec]:
     host = socket.gethostname()
-    names = {host, host.partition(".")[0], *_LOOPBACK}
+    names = {host, host.partition(".")[0], *LOOPBACK_NAMES}
     return [spec for spec in config.nodes if spec.hostname in names or spec.address in names]
 
 
@@ -72,7 +71,7 @@ class Supervisor:
         for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
             loop.add_signal_handler(number, self._stop.set)
         folder = Path(settings.socket_dir)
-        folders.claim_sockets(folder)
+        folders.claim_host(settings)
         with wire.socket_address(str(folder), CONTROL_SOCKET) as path:
             umask = os.umask(0o077)
             control = await asyncio.start_unix_server(self._obey, path)
@@ -130,10 +129,7 @@ class Supervisor:
         for share in filter(None, (nodes[first::MAX_AGENTS] for first in range(MAX_AGENTS))):
             words = ["agent", settings.path, settings.socket_dir]
             for node in share:
-                spool = folders.for_node(settings.spool_dir, node, self._host) / f"rowel.{node}"
-                folders.make_reachable(spool)
-                claim_spool(spool)
-                words += node, str(spool)
+                words += node, str(folders.claim_spool(settings, node, self._host))
             log = self._log(settings.agent_log_file, "agents", share[0])
             pid_files = self._paths(settings.agent_pid_file, share)
             wanted[tuple(words)] = _Daemon(
@@ -152,10 +148,7 @@ class Supervisor:
         return next(iter(self._paths(pattern or default, [node])), None)
 
     def _paths(self, pattern: str, nodes: list[str]) -> list[Path]:
-        paths = [folders.for_node(pattern, node, self._host) for node in nodes if pattern]
-        for path in paths:
-            folders.make_parents(path)
-        return paths
+        return folders.files_for(pattern, nodes, self._host)
 
     def _keep(self, daemon: _Daemon, after: list[asyncio.Task[None]] | None = None) -> None:
         self._kept[tuple(daemon.words)] = (

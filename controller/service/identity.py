@@ -11,7 +11,6 @@ from contextlib import suppress
 from rowel.controller.state.reservations import Directory
 from rowel.model.identity import User
 from rowel.model.reservation import ReservationChanges
-from rowel.transport.tokens import Tokens as Tokens
 
 _USER_CACHE_SECONDS = 10.0
 

@@ -1,12 +1,14 @@
 """The controller of one machine, which answers on its unix sockets and on no port."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from google.protobuf.descriptor import MethodDescriptor
 from grpc_health.v1 import health
 
-from rowel.controller.service.calls import method_handlers, report_health
+from rowel.controller.service import calls
+from rowel.controller.service.handlers import HANDLERS
 from rowel.controller.service.role import Role
 from rowel.controller.state.state import State
 from rowel.model.conf.settings import Settings
@@ -18,14 +20,21 @@ from rowel.transport.tokens import Tokens
 async def answer(role: Role, settings: Settings, ready: Callable[[], None]) -> None:
     """Runs until cancelled."""
     tokens, checks = Tokens(), health.aio.HealthServicer()
-
-    def gate(
-        state: State, method: MethodDescriptor, data: bytes, call: serving.Call
-    ) -> tuple[Any, int, int]:
-        uid, gid = serving.local_caller(tokens, method, data, call)
-        return wire.message_class(method.input_type).FromString(data), uid, gid
-
-    server = serving.new_server(method_handlers(role, gate), checks)
+    server = serving.new_server(calls.method_handlers(role, _TokenGate(tokens), HANDLERS), checks)
     async with serving.on_sockets(server, tokens, settings.socket_dir):
         ready()
-        await report_health(checks, role)
+        await serving.report_health(checks, partial(calls.healthy, role))
+
+
+class _TokenGate:
+    def __init__(self, tokens: Tokens) -> None:
+        self._tokens = tokens
+
+    def open(
+        self, state: State, method: MethodDescriptor, data: bytes, call: serving.Call
+    ) -> tuple[Any, int, int]:
+        uid, gid = serving.local_caller(self._tokens, method, data, call)
+        return wire.message_class(method.input_type).FromString(data), uid, gid
+
+    def hold(self, state: State, call: serving.Call) -> None:
+        """A user of this host stays one."""

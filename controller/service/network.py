@@ -1,0 +1,147 @@
+"""The controller of several hosts, which answers on SlurmctldPort and over mutual TLS alone."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+import grpc
+from grpc_health.v1 import health
+
+from rowel.controller.service import calls
+from rowel.controller.service.context import Context
+from rowel.controller.service.handlers import HANDLERS
+from rowel.controller.service.host_gate import HostGate
+from rowel.controller.service.membership import Membership
+from rowel.controller.service.role import Role
+from rowel.controller.service.subscriptions import Subscriptions
+from rowel.controller.state import hosts
+from rowel.controller.state.transaction import Operation
+from rowel.model.conf.settings import Settings
+from rowel.model.errors import FailedPrecondition, RowelError
+from rowel.model.host import Endpoint, controller_port
+from rowel.proto import host_pb2 as pb
+from rowel.proto import wire
+from rowel.transport import certificates, serving, tls
+from rowel.transport.certificates import Authority, Subject
+from rowel.transport.keys import KeyFolder
+
+logger = logging.getLogger(__name__)
+
+_LOOK_SECONDS = 1.0
+# This host's gateway renews at half, like every other. The controller does it if that has failed.
+_RENEW_AT = 0.75
+
+
+class Listener:
+    def __init__(self, keys: KeyFolder, endpoint: Endpoint) -> None:
+        self._keys, self._endpoint = keys, endpoint
+        self._own = keys.read()
+        self._authority = Authority(self._own.authority, self._own.authority_key)
+        self._leadership = pb.Leadership()
+        self._gateways = Subscriptions()
+
+    async def answer(self, role: Role, settings: Settings, ready: Callable[[], None]) -> None:
+        """Runs until cancelled."""
+        self._renew_if_due(settings)
+        checks = health.aio.HealthServicer()
+        server = self._server(role, checks)
+        self._bind(server, controller_port(settings))
+        await server.start()
+        try:
+            ready()
+            await asyncio.gather(
+                serving.report_health(checks, partial(calls.healthy, role)),
+                self._look_after(role, settings),
+            )
+        finally:
+            await server.stop(None)
+
+    def _server(self, role: Role, checks: health.aio.HealthServicer) -> grpc.aio.Server:
+        membership = Membership(self._authority, self._endpoint.name)
+        keyed: dict[str, calls.Handler] = {
+            "InviteHost": membership.invite,
+            "RemoveHost": membership.remove,
+        }
+        methods = calls.method_handlers(role, HostGate(), HANDLERS | keyed)
+        server = serving.new_server(methods, checks, tls.SERVER_OPTIONS)
+        between_hosts: dict[str, Any] = {
+            "WatchLeadership": grpc.unary_stream_rpc_method_handler(
+                self._watch_leadership, None, pb.Leadership.SerializeToString
+            ),
+            "Join": _certifying(role, "Join", membership.join),
+            "Renew": _certifying(role, "Renew", membership.renew),
+        }
+        server.add_generic_rpc_handlers(
+            [grpc.method_handlers_generic_handler(tls.MEMBERSHIP.full_name, between_hosts)]
+        )
+        return server
+
+    def _bind(self, server: grpc.aio.Server, port: int) -> None:
+        target = self._endpoint.target(port) if self._endpoint.on_loopback else f"[::]:{port}"
+        try:
+            server.add_secure_port(target, tls.server_credentials(lambda: self._own))
+        except RuntimeError:
+            raise FailedPrecondition(
+                f"cannot listen on {target}; is SlurmctldPort in use?"
+            ) from None
+
+    async def _watch_leadership(self, request: bytes, call: serving.Call) -> None:
+        async with serving.translating(call, "WatchLeadership", "controller"):
+            with self._gateways.following("") as changed:
+                while await changed.wait():
+                    changed.clear()
+                    await call.write(self._leadership)
+
+    async def _look_after(self, role: Role, settings: Settings) -> None:
+        changed = asyncio.Event()
+        role.listeners.append(changed.set)
+        while True:
+            changed.clear()
+            with suppress(RowelError):  # the lead is lost, or the log is full: look again soon
+                if role.leading and not role.state.hosts:
+                    await self._found(role.context())
+            leadership = pb.Leadership(leading=role.leading, healthy=calls.healthy(role))
+            if leadership != self._leadership:
+                self._leadership = leadership
+                self._gateways.wake_all()
+            self._renew_if_due(role.state.settings if role.leading else settings)
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_LOOK_SECONDS):
+                    await changed.wait()
+
+    async def _found(self, context: Context) -> None:
+        own = certificates.subject_of(self._own.certificate)
+        rule = partial(hosts.found, name=own.name, key=own.key, expiry=own.expiry)
+        await context.writer.execute(Operation(f"join host {own.name}", rule))
+
+    def _renew_if_due(self, settings: Settings) -> None:
+        now = int(time.time())
+        if certificates.subject_of(self._own.certificate).spent(now) < _RENEW_AT:
+            return
+        with suppress(RowelError):
+            self._own = self._keys.read()
+        own = certificates.subject_of(self._own.certificate)
+        if own.spent(now) >= _RENEW_AT:
+            expiry = now + settings.certificate_lifetime
+            renewed = self._authority.issue(own.public_key, own.name, own.role, now, expiry)
+            self._own = self._own._replace(certificate=renewed)
+            try:
+                self._keys.store(self._own)
+            except OSError as error:
+                logger.error("cannot store this host's new certificate: %s", error)
+
+
+def _certifying(
+    role: Role, name: str, handle: Callable[[Context, Any, Subject], Awaitable[pb.Certificate]]
+) -> "grpc.RpcMethodHandler[Any, Any]":
+    parse = wire.message_class(tls.MEMBERSHIP.methods_by_name[name].input_type).FromString
+
+    async def answer(data: bytes, call: serving.Call) -> pb.Certificate:
+        async with serving.translating(call, name, "controller"), role.serving() as context:
+            return await handle(context, parse(data), tls.peer(call))
+
+    return grpc.unary_unary_rpc_method_handler(answer, None, pb.Certificate.SerializeToString)
