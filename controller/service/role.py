@@ -55,6 +55,7 @@ class Role:
         stale, and is ended with `Unavailable` if the lead is lost meanwhile.
         """
         context, term = self.context(), asyncio.timeout(None)
+        context.writer.check_open()
         try:
             async with term:
                 self._calls.add(term)

@@ -58,14 +58,14 @@ class Writer:
     async def execute(
         self, operation: Operation, blobs: Mapping[str, bytes] | None = None
     ) -> Receipt:
-        self._check_open()
+        self.check_open()
         answer: asyncio.Future[Receipt] = asyncio.Future()
         self._proposals.append(_Proposal(operation, blobs or {}, answer))
         self._proposed.set()
         return await asyncio.shield(answer)
 
     async def blob(self, name: str) -> bytes:
-        self._check_open()
+        self.check_open()
         return await self._in_commit_thread(lambda: self._log.blob(name))
 
     @contextmanager
@@ -76,6 +76,10 @@ class Writer:
             yield
         finally:
             self._kept_blobs.remove(blobs)
+
+    def check_open(self) -> None:
+        if self._closed:
+            raise Unavailable("the controller is stopping", Cause.UNREACHABLE)
 
     def close(self) -> None:
         """Take no more. `run` returns once all that was proposed before has its answer."""
@@ -96,10 +100,6 @@ class Writer:
                         await self._compact()
         finally:
             self._commit_thread.shutdown()
-
-    def _check_open(self) -> None:
-        if self._closed:
-            raise Unavailable("the controller is stopping", Cause.UNREACHABLE)
 
     async def _in_commit_thread(self, work: Callable[[], Result]) -> Result:
         return await asyncio.wrap_future(self._commit_thread.submit(work))
