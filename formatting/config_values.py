@@ -37,7 +37,7 @@ _UNSET = {
         *("JobAcctGatherType", "JobCompType", "JobSubmitPlugins", "LaunchParameters"),
         *("MpiDefault", "PrologFlags", "PrologSlurmctld", "RequeueExit", "RequeueExitHold"),
         *("ResvEpilog", "ResvProlog", "SlurmctldParameters", "SlurmdParameters", "SrunEpilog"),
-        *("SrunProlog", "SwitchType", "TaskEpilog", "TaskPlugin", "TaskProlog", "TopologyParam"),
+        *("SrunProlog", "SwitchType", "TaskEpilog", "TaskProlog", "TopologyParam"),
     ),
     "(null)",
 )

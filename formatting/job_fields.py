@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from rowel.formatting import gres_values
 from rowel.formatting import job_values as values
 from rowel.formatting.fields import Cut, Field, Table, constant, or_else
 from rowel.formatting.style import Style
@@ -63,13 +64,8 @@ _SHARED = [
     Field("U", "UserID", "UID", "uid"),
     _unused("Container", "CONTAINER", "(null)"),
     _unused("ContainerID", "CONTAINERID", "(null)"),
-    _unused("cpus-per-tres", "CPUS_PER_TRES", "N/A"),
-    _unused("mem-per-tres", "MEM_PER_TRES", "N/A"),
     _unused("Network", "NETWORK", "(null)"),
-    _unused("tres-bind", "TRES_BIND", "N/A"),
     _unused("tres-freq", "TRES_FREQ", "N/A"),
-    _unused("tres-per-job", "TRES_PER_JOB", "N/A"),
-    _unused("tres-per-socket", "TRES_PER_SOCKET", "N/A"),
 ]
 
 JOB_FIELDS = Table([
@@ -124,9 +120,14 @@ JOB_FIELDS = Table([
     Field("J", "Threads", "THREADS_PER_CORE", "threads_per_core", _ANY),
     Field("z", "SCT", "S:C:T", "sockets_per_node cores_per_socket threads_per_core", lambda *counts: ":".join(map(_ANY, counts))),
     Field("X", "CoreSpec", "CORE_SPEC", "", constant("N/A")),
-    Field("", "tres-alloc", "TRES_ALLOC", "style cpus memory node_count gres", values.job_tres),
+    Field("", "tres-alloc", "TRES_ALLOC", "style cpus memory node_count held_gres", values.job_tres),
     Field("b", "tres-per-node", "TRES_PER_NODE", "gres", _or_na(values.tres_per_node)),
-    Field("", "tres-per-task", "TRES_PER_TASK", "cpus_per_task", _or_na(values.tres_per_task)),
+    Field("", "tres-per-task", "TRES_PER_TASK", "cpus_per_task gpus_per_task", _or_na(gres_values.tres_per_task)),
+    Field("", "tres-per-job", "TRES_PER_JOB", "gpus", _or_na(gres_values.tres_of_gpus)),
+    Field("", "tres-per-socket", "TRES_PER_SOCKET", "gpus_per_socket", _or_na(gres_values.tres_of_gpus)),
+    Field("", "cpus-per-tres", "CPUS_PER_TRES", "cpus_per_gpu", _or_na(gres_values.per_gpu)),
+    Field("", "mem-per-tres", "MEM_PER_TRES", "memory_per_gpu", _or_na(gres_values.per_gpu)),
+    Field("", "tres-bind", "TRES_BIND", "gpu_binding", _or_na(gres_values.per_gpu)),
     Field("n", "ReqNodes", "REQ_NODES", "required_nodes"),
     Field("x", "ExcNodes", "EXC_NODES", "excluded_nodes"),
     Field("f", "Feature", "FEATURES", "features", _NULL),

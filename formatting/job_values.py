@@ -70,18 +70,13 @@ def tres(
 
 
 def job_tres(style: Style, cpus: int, memory: int, nodes: int, gres: str) -> str:
-    return tres(
-        style, cpus, memory, nodes, (Counted(g.name, g.count * nodes) for g in parse_gres(gres))
-    )
+    """`gres` is for all the nodes together."""
+    return tres(style, cpus, memory, nodes, parse_gres(gres))
 
 
 def tres_per_node(gres: str) -> str:
     wanted = split_list(gres) if parse_gres(gres) else ()
     return ",".join(f"gres/{item.removeprefix('gres/')}" for item in wanted)
-
-
-def tres_per_task(cpus_per_task: int) -> str:
-    return f"cpu={cpus_per_task}" if cpus_per_task else ""
 
 
 def licenses_held(licenses: str, allocated: bool) -> str:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from rowel.formatting.fields import Table
+from rowel.formatting.gres_values import gres_used
 from rowel.formatting.node_groups import GroupField, NodeGroup
 from rowel.formatting.style import Style
 from rowel.model import hostlist
@@ -134,11 +135,6 @@ def cpu_counts(nodes: list[NodeView]) -> list[int]:
     allocated = sum(node.allocated_cpus for node in nodes)
     idle = sum(max(0, n.record.spec.cpus - n.allocated_cpus) for n in nodes if not _out_of_use(n))
     return [allocated, idle, max(0, total - allocated - idle), total]
-
-
-def gres_used(node: NodeView) -> str:
-    used = {item.name: item.count for item in node.allocated_gres}
-    return ",".join(f"{item.name}:{used.get(item.name, 0)}" for item in node.record.spec.gres)
 
 
 def _outage(node: NodeView, pattern: str) -> str:

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import Any
 
-from rowel.formatting import job_values
-from rowel.formatting.node_fields import gres_used
+from rowel.formatting import gres_values, job_values
+from rowel.formatting.gres_values import gres_used
 from rowel.formatting.style import Style
 from rowel.model import hostlist
 from rowel.model.cluster_info import License
@@ -87,18 +87,23 @@ def _job_resource_lines(job: Any, style: Style, details: bool) -> Iterator[str]:
         f" CPUs/Task={job.cpus_per_task or 1}"
         f" ReqB:S:C:T=0:0:{job.cores_per_socket or '*'}:{job.threads_per_core or '*'}"
     )
-    requested = job.requested_cpus, job.requested_memory, job.requested_node_count, job.gres
+    requested = (
+        job.requested_cpus,
+        job.requested_memory,
+        job.requested_node_count,
+        job.requested_gres,
+    )
     yield f"ReqTRES={job_values.job_tres(style, *requested)}"
-    allocated = job_values.job_tres(style, job.cpus, job.memory, job.node_count, job.gres)
+    allocated = job_values.job_tres(style, job.cpus, job.memory, job.node_count, job.held_gres)
     yield f"AllocTRES={allocated if job.allocated else '(null)'}"
     yield (
         f"Socks/Node={job.sockets_per_node or '*'} NtasksPerN:B:S:C={job.tasks_per_node}:0:"
         f"{job.tasks_per_socket or '*'}:{job.tasks_per_core or '*'} CoreSpec=*"
     )
     if details and job.allocated:
-        yield f"JOB_GRES={_null(job.gres)}"
+        yield f"JOB_GRES={_null(job.held_gres)}"
         for (ids, memory, gres), same in groupby(
-            job.shares.shares, lambda s: (s.cpu_ids, s.memory, format_counted(s.gres))
+            job.shares.shares, lambda s: (s.cpu_ids, s.memory, gres_values.detail(s.gres))
         ):
             yield (
                 f"  Nodes={hostlist.fold(s.node for s in same)} CPU_IDs={ids} Mem={memory}"
@@ -133,8 +138,8 @@ def _job_script_lines(job: Any) -> Iterator[str]:
     yield from _if_set("Comment", job.comment)
     for key in ("StdErr", "StdIn", "StdOut") if job.batch else ():
         yield f"{key}={job_values.file_of(job, key.lower(), expand=True)}"
-    yield from _if_set("TresPerNode", job_values.tres_per_node(job.gres))
-    yield from _if_set("TresPerTask", job_values.tres_per_task(job.cpus_per_task))
+    for key, value in gres_values.request(job).items():
+        yield from _if_set(key, value)
     if job.mail_types:
         yield f"MailUser={job.mail_user or job.user} MailType={job.mail_types}"
 
@@ -247,7 +252,7 @@ def partition_lines(view: PartitionView, style: Style) -> Iterator[str]:
         f"State={partition.state} TotalCPUs={view.total_cpus} TotalNodes={len(partition.nodes)}"
         " SelectTypeParameters=NONE"
     )
-    yield "JobDefaults=(null)"
+    yield f"JobDefaults={_null(gres_values.job_defaults(partition))}"
     memory = (
         memory_setting("DefMem", partition.default_memory),
         memory_setting("MaxMem", partition.max_memory),

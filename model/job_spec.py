@@ -1,5 +1,6 @@
 """What a user asks for when they submit a job. Zero and the empty text mean "not given"."""
 
+from rowel.model.gpus import GpuRequest
 from rowel.model.record import Record
 
 
@@ -27,6 +28,7 @@ class Shape(Record, frozen=True):
     excluded_nodes: str = ""
     gres: str = ""
     licenses: str = ""
+    gpus: GpuRequest = GpuRequest()
 
     @property
     def cpus_per_node(self) -> int:

@@ -26,6 +26,7 @@ class NodeSpec(Record, frozen=True):
     features: tuple[str, ...] = ()
     active_features: tuple[str, ...] = ()
     gres: tuple[Counted, ...] = ()
+    gpu_flags: tuple[str, ...] = ()  # those of gres.conf that choose a job's variables
 
 
 class Outage(Record, frozen=True):

@@ -72,6 +72,9 @@ class Partition(Record, frozen=True):
     deny_qos: tuple[str, ...] = ()
     qos: str = ""
 
+    default_cpus_per_gpu: int = 0
+    default_memory_per_gpu: int = 0
+
     def admits_group(self, groups: tuple[str, ...]) -> bool:
         return not self.allow_groups or any(group in self.allow_groups for group in groups)
 

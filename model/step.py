@@ -2,7 +2,9 @@
 
 from enum import StrEnum
 
+from rowel.model.gpus import GpuRequest
 from rowel.model.record import Record
+from rowel.model.resources import Counted
 
 BATCH_STEP = "batch"
 
@@ -86,12 +88,15 @@ class StepSpec(Record, frozen=True):
     pty: bool = False
     relay_address: str = ""
     relay_host: str = ""  # srun's, as name(address), in a cluster of several hosts
+    gres: str = ""
+    gpus: GpuRequest = GpuRequest()
 
 
 class StepShare(Record, frozen=True):
     node: str
     ranks: tuple[int, ...]
     cpus: int
+    gres: tuple[Counted, ...] = ()
 
 
 class Step(Record, frozen=True):

@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from rowel.commands.command import CLUSTERS, common_options
 from rowel.commands.invocation import Invocation, as_bytes
+from rowel.commands.jobs import gpu_options
 from rowel.commands.jobs.values import (
     DEFAULT_NICE,
     normal_hosts,
@@ -85,6 +86,7 @@ def job_options(prefix: str) -> list[Option]:
         ),
         option("--prefer=FEATURES", "Nodes with these features, if they can be had as soon."),
         option("--gres=LIST", "Generic resources on each node: name[:type][:count].", "GRES"),
+        *gpu_options.ROWS,
         option("-L --licenses=LIST", "Licenses: name[:count].", completes="license"),
         option(
             "-d --dependency=LIST", "Wait for other jobs: afterok:ID, afterany:ID, singleton..."
@@ -114,14 +116,12 @@ def job_options(prefix: str) -> list[Option]:
             *("--acctg-freq=X", "-k --no-kill[=X]", "--mem-bind=X"),
             *("--ntasks-per-core=X", "--ntasks-per-socket=X", "-s --oversubscribe", "--profile=X"),
             *("--propagate[=X]", "-q --qos=X", "--spread-job", "--switches=X", "--use-min-nodes"),
-            *("-v --verbose", "--wait-all-nodes=X"),
+            *("-v --verbose", "--wait-all-nodes=X", "--gres-flags=X"),
         ),
         *refused(
             *("--bb=X", "--bbf=X", "--cluster-constraint=X", "--container=X", "-S --core-spec=X"),
-            *("--cpu-freq=X", "--cpus-per-gpu=X", "--delay-boot=X", "-B --extra-node-info=X"),
-            *("--gid=X", "--gpu-bind=X", "--gpu-freq=X", "-G --gpus=X", "--gpus-per-node=X"),
-            *("--gpus-per-socket=X", "--gpus-per-task=X", "--gres-flags=X", "--mcs-label=X"),
-            *("--mem-per-gpu=X", "--network=X", "--ntasks-per-gpu=X", "--reboot"),
+            *("--cpu-freq=X", "--delay-boot=X", "-B --extra-node-info=X"),
+            *("--gid=X", "--gpu-freq=X", "--mcs-label=X", "--network=X", "--reboot"),
             *("--thread-spec=X", "--uid=X"),
         ),
         *common_options("h"),
@@ -225,7 +225,7 @@ class Reader:
         arguments = self._arguments
         tasks = self.count("ntasks")
         min_nodes, max_nodes = self._node_counts(tasks)
-        if {"mem", "mem-per-cpu"} <= arguments.typed:
+        if len(arguments.typed & {*gpu_options.MEMORY_OPTIONS}) > 1:
             program = self._invocation.program
             raise Exit(
                 f"{program}: fatal: --mem, --mem-per-cpu, and --mem-per-gpu are mutually exclusive."
@@ -235,18 +235,19 @@ class Reader:
                 f"{self._error} --exclusive={kind} is not supported by Rowel", status=BAD_OPTION
             )
         memory = {name: self.value(name, parse_size) for name in ("mem", "mem-per-cpu")}
-        by_cpu = arguments.last_of(*memory) == "mem-per-cpu"
+        by = arguments.last_of(*gpu_options.MEMORY_OPTIONS)
+        gives_way = gpu_options.gives_way(arguments, "cpus-per-task")
         hints = ("nomultithread", "compute_bound", "multithread", "memory_bound")
         one_thread = self.value("hint", lambda text: parse_choice(text, hints)) in hints[:2]
         return Shape(
             min_nodes=min_nodes,
             max_nodes=max_nodes,
             tasks=tasks,
-            cpus_per_task=self.count("cpus-per-task"),
+            cpus_per_task=0 if gives_way else self.count("cpus-per-task"),
             tasks_per_node=self.count("ntasks-per-node"),
             min_cpus=self.count("mincpus"),
-            memory_per_node=None if by_cpu else memory["mem"],
-            memory_per_cpu=memory["mem-per-cpu"] if by_cpu else None,
+            memory_per_node=memory["mem"] if by == "mem" else None,
+            memory_per_cpu=memory["mem-per-cpu"] if by == "mem-per-cpu" else None,
             tmp_disk=self.value("tmp", parse_size) or 0,
             sockets_per_node=self.count("sockets-per-node"),
             cores_per_socket=self.count("cores-per-socket"),
@@ -264,6 +265,7 @@ class Reader:
             excluded_nodes=self._hosts("exclude"),
             gres=arguments["gres"],
             licenses=arguments["licenses"],
+            gpus=gpu_options.gpu_request(arguments, self.value),
         )
 
     def _node_counts(self, tasks: int) -> tuple[int, int]:

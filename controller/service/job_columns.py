@@ -9,10 +9,12 @@ from rowel.controller.service.scheduling import Scheduling
 from rowel.controller.state.state import State
 from rowel.model import hostlist
 from rowel.model.errors import InvalidArgument
+from rowel.model.gpus import as_gres, gpu_count, gres_wanted
 from rowel.model.job import STATE_CODES, Job
 from rowel.model.job_spec import JobSpec, Shape
 from rowel.model.limits import UNLIMITED
 from rowel.model.reasons import Reason
+from rowel.model.resources import Counted, format_counted, summed
 from rowel.model.signals import signal_description
 from rowel.model.step import BATCH_STEP, Step
 from rowel.proto import job_pb2
@@ -31,6 +33,7 @@ class _Size(NamedTuple):
     cpus: int
     memory: int
     tasks: int
+    gres: tuple[Counted, ...]
 
 
 class JobColumns:
@@ -114,8 +117,10 @@ class JobColumns:
         for each in job.shown_run.shares if job.shown_run else ():
             share = shares.shares.add(node=each.node, tasks=each.tasks, cpus=each.cpus)
             share.memory, share.cpu_ids = each.memory, str(each.cpu_ids)
-            for item in each.gres:
-                share.gres.add(name=item.name, count=item.count)
+            node = self._state.nodes.get(each.node)
+            for item in each.gres:  # as in Slurm, only the devices of gres.conf show their numbers
+                in_file = node and any(i.ids for i in node.spec.gres if i.name == item.name)
+                share.gres.add(name=item.name, count=item.count, ids=item.ids if in_file else ())
         return shares
 
     def allocated(self, job: Job) -> bool:
@@ -151,6 +156,18 @@ class JobColumns:
 
     def requested_memory(self, job: Job) -> int:
         return self._requested(job).memory
+
+    def gres(self, job: Job) -> str:
+        shape = job.spec.shape
+        return ",".join(filter(None, (as_gres(shape.gpus.per_node), shape.gres)))
+
+    def requested_gres(self, job: Job) -> str:
+        return format_counted(self._requested(job).gres)
+
+    def held_gres(self, job: Job) -> str:
+        if run := job.shown_run:
+            return format_counted(summed(item for share in run.shares for item in share.gres))
+        return self.requested_gres(job)
 
     def memory_per_node(self, job: Job) -> int:
         return -1 if job.spec.shape.memory_per_node is None else job.spec.shape.memory_per_node
@@ -221,11 +238,12 @@ class JobColumns:
             nodes, node_memory = shape.min_nodes or 1, 0
         tasks = shape.tasks or nodes * (shape.tasks_per_node or 1)
         cpus = (nodes if shape.overcommit else tasks) * (shape.cpus_per_task or 1)
-        cpus = max(cpus, nodes * shape.min_cpus)
-        memory = (shape.memory_per_cpu or 0) * cpus or nodes * (
-            shape.memory_per_node or node_memory
-        )
-        return _Size(*(min(number, UNLIMITED) for number in (nodes, cpus, memory, tasks)))
+        gres = gres_wanted(shape.gres, shape.gpus, shape.sockets_per_node).in_all(nodes, tasks)
+        cpus = max(cpus, nodes * shape.min_cpus, gpu_count(gres) * shape.gpus.cpus_each)
+        memory = (shape.memory_per_cpu or 0) * cpus or gpu_count(gres) * shape.gpus.memory_each
+        memory = memory or nodes * (shape.memory_per_node or node_memory)
+        nodes, cpus, memory, tasks = (min(n, UNLIMITED) for n in (nodes, cpus, memory, tasks))
+        return _Size(nodes, cpus, memory, tasks, gres)
 
 
 _PATHS = {
@@ -236,6 +254,13 @@ _PATHS = {
     "state": "listed_state",
     "base_state": "state",
     "priority": "priority",
+    "gpus": "spec.shape.gpus.total",
+    "gpus_per_socket": "spec.shape.gpus.per_socket",
+    "gpus_per_task": "spec.shape.gpus.per_task",
+    "cpus_per_gpu": "spec.shape.gpus.cpus_each",
+    "memory_per_gpu": "spec.shape.gpus.memory_each",
+    "tasks_per_gpu": "spec.shape.gpus.tasks_each",
+    "gpu_binding": "spec.shape.gpus.effective_binding",
     "exit_code": "exit.code",
     "exit_signal": "exit.signal",
     "step_exit_code": "worst_step_exit.code",

@@ -6,7 +6,7 @@ from rowel.model.assignment import AssignedStep, Assignment, Launch, NodeOrders,
 from rowel.model.filenames import FileContext, default_output, expand_path
 from rowel.model.host import Endpoint, host_of
 from rowel.model.job import Job, JobState
-from rowel.model.job_environment import as_words, script_variables, task_variables
+from rowel.model.job_environment import as_words, gpu_variables, script_variables, task_variables
 from rowel.model.job_spec import Payload
 from rowel.model.limits import UNLIMITED
 from rowel.model.step import BATCH_STEP, Step
@@ -55,7 +55,9 @@ def launch(
             rank,
         )
         paths = (pattern and expand_path(pattern, spec.work_dir, context) for pattern in patterns)
-        return Task(rank, as_words(task_variables(job, state.settings, step, node, rank)), *paths)
+        variables = task_variables(job, state.settings, step, node, rank)
+        variables |= gpu_variables(job, state.nodes[node].spec, step, rank)
+        return Task(rank, as_words(variables), *paths)
 
     return Launch(
         job.user,
@@ -76,7 +78,10 @@ def launch(
 def _assignment(state: State, job: Job, node: str) -> Assignment:
     run, settings = job.started, state.settings
     steps = (s for s in run.steps if node in s.nodes and node not in s.finished_nodes)
-    has_scripts = settings.prolog or settings.epilog
+    variables = {}
+    if settings.prolog or settings.epilog:
+        variables = script_variables(job, settings, node)
+        variables |= gpu_variables(job, state.nodes[node].spec)
     return Assignment(
         job.id,
         run.serial,
@@ -85,7 +90,7 @@ def _assignment(state: State, job: Job, node: str) -> Assignment:
         run.signals,
         job.state is JobState.SUSPENDED,
         run.ending,
-        as_words(script_variables(job, settings, node)) if has_scripts else (),
+        as_words(variables),
     )
 
 

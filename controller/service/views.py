@@ -1,6 +1,6 @@
 """Nodes, partitions and reservations as users see them."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 
 from rowel.controller.state.state import State
@@ -12,7 +12,7 @@ from rowel.model.node_view import FLAGS, NodeView
 from rowel.model.partition import Partition, PartitionView
 from rowel.model.record import replace
 from rowel.model.reservation import Flag, Reservation, ReservationView
-from rowel.model.resources import Counted
+from rowel.model.resources import Counted, summed
 
 
 def node_views(
@@ -55,7 +55,7 @@ def node_views(
             tuple(partitions[name]),
             cpus,
             sum(share.memory for share in shares),
-            _totals(item for share in shares for item in share.gres),
+            summed(item for share in shares for item in share.gres),
             reservation.name if reservation else "",
             maintenance,
             readings.get(name),
@@ -77,7 +77,7 @@ def partition_view(state: State, partition: Partition, user: User) -> PartitionV
         show_preempt_mode(state.preempt_mode(partition), gang),
         sum(spec.cpus for spec in specs),
         sum(spec.memory for spec in specs),
-        _totals(Counted(item.kind, item.count) for spec in specs for item in spec.gres),
+        summed(Counted(item.kind, item.count) for spec in specs for item in spec.gres),
         is_visible(state, partition, user),
     )
 
@@ -108,10 +108,3 @@ def _base_state(node: Node, cpus: int) -> str:
     if cpus:
         return "ALLOCATED" if cpus >= node.spec.cpus else "MIXED"
     return "IDLE" if node.agent_start_time else "UNKNOWN"
-
-
-def _totals(items: Iterable[Counted]) -> tuple[Counted, ...]:
-    totals: Counter[str] = Counter()
-    for item in items:
-        totals[item.name] += item.count
-    return tuple(Counted(name, count) for name, count in totals.items())

@@ -13,6 +13,7 @@ from rowel.model.errors import (
     PermissionDenied,
     RowelError,
 )
+from rowel.model.gpus import gres_wanted
 from rowel.model.identity import User
 from rowel.model.job import MAX_NICE, MAX_PRIORITY, Job
 from rowel.model.job_spec import JobSpec, Shape
@@ -100,7 +101,8 @@ def missing_reservation(partition: Partition, spec: JobSpec) -> RowelError | Non
 
 def with_default_memory(state: State, shape: Shape, partition: Partition) -> Shape:
     default = partition.default_memory or state.settings.default_memory
-    if not default or shape.memory_per_node is not None or shape.memory_per_cpu is not None:
+    given = shape.memory_per_node is not None or shape.memory_per_cpu is not None
+    if not default or given or shape.gpus.memory_each:
         return shape
     if default.per_cpu:
         return replace(shape, memory_per_cpu=default.megabytes)
@@ -111,7 +113,7 @@ def check_names(state: State, spec: JobSpec) -> list[Demand]:
     """Every node, feature, generic resource and license must exist."""
     inventory, shape = state.demands.inventory, spec.shape
     kinds = {item.kind for node, _ in inventory.kinds for item in node.gres}
-    for item in parse_gres(shape.gres):
+    for item in (*parse_gres(shape.gres), *gres_wanted(shape.gres, shape.gpus).in_all(1, 1)):
         if item.kind not in kinds and item.kind not in state.settings.gres_types:
             raise InvalidArgument(f"no node has a {item.kind}", Cause.INVALID_GRES)
     licenses = {each.name: each.count for each in state.settings.licenses}

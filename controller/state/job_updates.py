@@ -17,7 +17,7 @@ _ANY_TIME = {
     *("time_limit", "nice", "priority", "requeue", "reservation"),
 }
 _WHILE_PENDING = {
-    *Shape.__struct_fields__,
+    *(name for name in Shape.__struct_fields__ if name != "gpus"),
     *("partitions", "account", "qos", "time_min", "begin", "deadline", "dependency"),
     *("work_dir", "stdin", "stdout", "stderr", "oversubscribe"),
 }
@@ -76,7 +76,8 @@ def _with_fields(job: Job, changes: JobChanges) -> Job:
     of_shape = [name for name in changes.fields if name in Shape.__struct_fields__]
     shape = job.spec.shape
     if {"memory_per_node", "memory_per_cpu"}.intersection(of_shape):
-        shape = replace(shape, memory_per_node=None, memory_per_cpu=None)
+        gpus = replace(shape.gpus, memory_each=0)
+        shape = replace(shape, memory_per_node=None, memory_per_cpu=None, gpus=gpus)
     shape = replace(shape, **{name: getattr(changes.spec.shape, name) for name in of_shape})
     rest = {name: getattr(changes.spec, name) for name in changes.fields if name not in of_shape}
     return replace(job, spec=replace(job.spec, shape=shape, **rest))

@@ -15,6 +15,7 @@ from rowel.controller.state import lifecycle
 from rowel.controller.state.state import State
 from rowel.controller.state.transaction import Transaction
 from rowel.model.arrays import TaskSet
+from rowel.model.devices import device_ids, with_ids
 from rowel.model.durations import planned_length
 from rowel.model.job import Job, JobState, Run, Share
 from rowel.model.partition import PartitionState
@@ -129,13 +130,29 @@ def _with_cpu_ids(state: State, shares: tuple[Share, ...]) -> tuple[Share, ...] 
     return tuple(numbered)
 
 
+def _with_device_ids(state: State, shares: tuple[Share, ...]) -> tuple[Share, ...] | None:
+    """Number the devices likewise. A suspended job keeps its own."""
+    numbered = []
+    for share in shares:
+        if share.gres:
+            held = (job.share_on(share.node) for job in state.jobs_on(share.node))
+            ids = device_ids(state.nodes[share.node].spec)
+            gres = with_ids(share.gres, ids, (item for each in held for item in each.gres))
+            if gres is None:
+                return None
+            share = replace(share, gres=gres)
+        numbered.append(share)
+    return tuple(numbered)
+
+
 def _start(tx: Transaction, job: Job, start: Start) -> None:
     shares = _with_cpu_ids(tx.state, start.shares)
+    shares = shares and _with_device_ids(tx.state, shares)
     if shares is None:
         return
     if start.task is not None:
         job = lifecycle.carve(tx, job, TaskSet.of([start.task]))
-    head = StepShare(shares[0].node, (0,), shares[0].cpus)
+    head = StepShare(shares[0].node, (0,), shares[0].cpus, shares[0].gres)
     batch = Step(BATCH_STEP, StepSpec(name=BATCH_STEP), (head,), tx.now, job.payload)
     run = Run(
         job.restarts + 1,

@@ -4,7 +4,8 @@ from itertools import count, cycle
 
 from msgspec.structs import asdict
 
-from rowel.controller.state import lifecycle
+from rowel.controller.state import gpu_requests, lifecycle
+from rowel.controller.state.step_gres import StepGres, with_inherited
 from rowel.controller.state.transaction import Transaction
 from rowel.model import hostlist
 from rowel.model.assignment import Event, Report
@@ -38,21 +39,23 @@ def running_job(tx: Transaction, job_id: int) -> Job:
 
 
 def create(tx: Transaction, job_id: int, spec: StepSpec, payload: str) -> Receipt:
-    """Raises NODES_BUSY while other steps hold the CPUs."""
+    """Raises NODES_BUSY while other steps hold the CPUs or generic resources."""
     job = running_job(tx, job_id)
     if job.user.uid != tx.user.uid:  # the tasks run as the job's user, and talk to the caller
         raise PermissionDenied(f"job {job_id} belongs to {job.user.name}", Cause.ACCESS_DENIED)
     check_texts("the step", asdict(spec))
-    spec = replace(spec, cpus_per_task=spec.cpus_per_task or job.spec.shape.cpus_per_task)
+    spec = with_inherited(job, gpu_requests.settled(spec))
     shares = _eligible_shares(job, spec)
     most = tx.state.settings.max_tasks_per_node
-    if not _lay_out(job, spec, {share.node: share.cpus for share in shares}, most):
+    cpus = {share.node: share.cpus for share in shares}
+    if not _lay_out(job, spec, cpus, dict.fromkeys(cpus, most)):
         raise InvalidArgument(f"job {job_id} has too few CPUs for the step", Cause.TOO_MANY_CPUS)
-    layout = _lay_out(
-        job, spec, {share.node: _free_cpus(job, share, spec) for share in shares}, most
-    )
+    if not _with_gres(job, spec, cpus, most, idle := StepGres(job, spec, beside_others=False)):
+        raise idle.refusal(job_id)
+    cpus = {share.node: _free_cpus(job, share, spec) for share in shares}
+    layout = _with_gres(job, spec, cpus, most, StepGres(job, spec, beside_others=True))
     if not layout or job.state is JobState.SUSPENDED:
-        raise FailedPrecondition(f"the CPUs of job {job_id} are in use", Cause.NODES_BUSY)
+        raise FailedPrecondition(f"what the step needs of job {job_id} is in use", Cause.NODES_BUSY)
     run = job.started
     step = Step(str(run.step_count), spec, layout, tx.now, payload)
     tx.put_job(lifecycle.with_run(job, steps=(*run.steps, step), step_count=run.step_count + 1))
@@ -151,15 +154,26 @@ def _free_cpus(job: Job, share: Share, spec: StepSpec) -> int:
     return share.cpus if spec.overlap else share.cpus - used
 
 
-def _lay_out(job: Job, spec: StepSpec, cpus: dict[str, int], most: int) -> tuple[StepShare, ...]:
-    """Spread the step's tasks over these CPUs. Empty if they do not fit."""
+def _with_gres(
+    job: Job, spec: StepSpec, cpus: dict[str, int], most: int, gres: StepGres
+) -> tuple[StepShare, ...]:
+    cpus = {node: cpus[node] for node in gres.best_first(cpus)}
+    rooms = {node: min(most, gres.most_tasks(node)) for node in cpus}
+    layout = gres.given_to(_lay_out(job, spec, cpus, rooms))
+    return layout if all(part.cpus <= cpus[part.node] for part in layout) else ()
+
+
+def _lay_out(
+    job: Job, spec: StepSpec, cpus: dict[str, int], most: dict[str, int]
+) -> tuple[StepShare, ...]:
+    """Spread the step's tasks over these CPUs, with `most` to a node. Empty if they do not fit."""
     shape, each = job.spec.shape, spec.cpus_per_task or 1
     per_node = spec.tasks_per_node or (0 if spec.tasks else shape.tasks_per_node)
     overcommit = spec.overcommit or shape.overcommit
     room = {
-        n: min(per_node or most, most if overcommit else c // each)
+        n: min(per_node or most[n], most[n], most[n] if overcommit else c // each)
         for n, c in cpus.items()
-        if c >= each
+        if c >= each and most[n]
     }
     nodes = spec.max_nodes or min(len(cpus), spec.tasks or len(cpus))
     whole_job = shape.tasks if nodes == len(job.started.shares) else 0

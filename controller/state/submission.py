@@ -1,6 +1,6 @@
 """Taking a new job into the queue."""
 
-from rowel.controller.state import admission, associations
+from rowel.controller.state import admission, associations, gpu_requests
 from rowel.controller.state.dependencies import Dependencies
 from rowel.controller.state.transaction import Transaction
 from rowel.model.arrays import parse_array
@@ -23,10 +23,11 @@ def submit(tx: Transaction, spec: JobSpec, script: str = "", payload: str = "") 
     reservation = admission.usable_reservation(state, spec, user, tx.now)
     partitions = admission.open_partitions(state, spec, user)
     first = state.partitions[partitions[0]]
+    shape = gpu_requests.for_job(spec.shape, first, state.settings)
     spec = replace(
         spec,
         partitions=partitions,
-        shape=admission.with_default_memory(state, spec.shape, first),
+        shape=admission.with_default_memory(state, shape, first),
         time_limit=spec.time_limit or (first.default_time if len(partitions) == 1 else 0),
         requeue=state.settings.job_requeue if spec.requeue is None else spec.requeue,
     )

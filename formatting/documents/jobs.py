@@ -5,14 +5,13 @@ import signal
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from rowel.formatting import job_values
+from rowel.formatting import gres_values, job_values
 from rowel.formatting.documents.allocations import allocation_object
 from rowel.formatting.documents.values import STYLE, UNSET, ZERO, Object, flags, minutes, number
 from rowel.model.durations import YEAR
 from rowel.model.limits import UNLIMITED
 from rowel.model.node import NodeSpec
 from rowel.model.reasons import Reason
-from rowel.model.resources import format_counted
 from rowel.model.values import split_list
 
 _NO_THREAD_SPEC = 32766
@@ -33,11 +32,10 @@ _UNUSED: Object = {
     **dict.fromkeys(
         (
             *("batch_features", "burst_buffer", "burst_buffer_state", "cluster_features"),
-            *("container", "container_id", "container_type", "cpus_per_tres", "cron", "extra"),
+            *("container", "container_id", "container_type", "cron", "extra"),
             *("failed_node", "federation_origin", "federation_siblings_active"),
-            *("federation_siblings_viable", "het_job_id_set", "mcs_label", "memory_per_tres"),
-            *("network", "selinux_context", "tres_bind", "tres_freq", "tres_per_job"),
-            "tres_per_socket",
+            *("federation_siblings_viable", "het_job_id_set", "mcs_label"),
+            *("network", "selinux_context", "tres_freq"),
         ),
         "",
     ),
@@ -51,7 +49,7 @@ _UNUSED: Object = {
     **dict.fromkeys(
         (
             *("delay_boot", "het_job_id", "het_job_offset", "max_cpus", "resize_time"),
-            *("tasks_per_board", "tasks_per_tres"),
+            "tasks_per_board",
         ),
         ZERO,
     ),
@@ -165,7 +163,13 @@ def _times(job: Any) -> Object:
 
 
 def _request(job: Any) -> Object:
-    requested = job.requested_cpus, job.requested_memory, job.requested_node_count, job.gres
+    requested = (
+        job.requested_cpus,
+        job.requested_memory,
+        job.requested_node_count,
+        job.requested_gres,
+    )
+    gres = gres_values.request(job)
     return {
         "partition": job.partition,
         "resv_name": job.reservation,
@@ -190,8 +194,14 @@ def _request(job: Any) -> Object:
         "excluded_nodes": job.excluded_nodes,
         "contiguous": job.contiguous,
         "licenses": job.licenses,
-        "tres_per_node": job_values.tres_per_node(job.gres),
-        "tres_per_task": job_values.tres_per_task(job.cpus_per_task),
+        "cpus_per_tres": gres["CpusPerTres"],
+        "memory_per_tres": gres["MemPerTres"],
+        "tasks_per_tres": number(job.tasks_per_gpu),
+        "tres_bind": gres["TresBind"],
+        "tres_per_job": gres["TresPerJob"],
+        "tres_per_node": gres["TresPerNode"],
+        "tres_per_socket": gres["TresPerSocket"],
+        "tres_per_task": gres["TresPerTask"],
         "tres_req_str": job_values.job_tres(STYLE, *requested),
     }
 
@@ -215,14 +225,14 @@ def _script(job: Any) -> Object:
 
 
 def _holdings(job: Any) -> Object:
-    held = job.cpus, job.memory, job.node_count, job.gres
+    held = job.cpus, job.memory, job.node_count, job.held_gres
     return {
         "nodes": job.nodes,
         "scheduled_nodes": job.planned_nodes,
         "batch_host": job.batch_host,
         "tres_alloc_str": job_values.job_tres(STYLE, *held) if job.allocated else "",
         "billable_tres": number(float(job.cpus) if job.allocated else None),
-        "gres_detail": [format_counted(share.gres) for share in job.shares.shares if share.gres],
+        "gres_detail": [gres_values.detail(each.gres) for each in job.shares.shares if each.gres],
         "licenses_allocated": job_values.licenses_held(job.licenses, job.allocated),
     }
 

@@ -5,7 +5,8 @@ from collections.abc import Collection
 from rowel.formatting.documents.nodes import NO_OUTAGE, load_in_hundredths, states
 from rowel.formatting.documents.partitions import partition_object
 from rowel.formatting.documents.values import Object, number
-from rowel.formatting.node_fields import cpu_counts, gres_used, node_counts
+from rowel.formatting.gres_values import gres_used
+from rowel.formatting.node_fields import cpu_counts, node_counts
 from rowel.formatting.node_groups import NodeGroup
 from rowel.model.node import Node, NodeSpec
 from rowel.model.node_view import NodeView

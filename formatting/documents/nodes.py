@@ -2,7 +2,8 @@
 
 from rowel.formatting import job_values
 from rowel.formatting.documents.values import INFINITE, STYLE, ZERO, Object, number
-from rowel.formatting.node_fields import FLAG_ORDER, gres_used
+from rowel.formatting.gres_values import gres_used
+from rowel.formatting.node_fields import FLAG_ORDER
 from rowel.formatting.records import allocated_tres
 from rowel.model.node import Outage, Readings
 from rowel.model.node_view import NodeView

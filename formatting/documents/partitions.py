@@ -1,6 +1,7 @@
 """A partition."""
 
 from rowel.formatting.documents.values import INFINITE, STYLE, UNSET, Object, flags, minutes, number
+from rowel.formatting.gres_values import job_defaults
 from rowel.formatting.records import partition_tres
 from rowel.model import hostlist
 from rowel.model.partition import Memory, PartitionView
@@ -44,7 +45,7 @@ def partition_object(view: PartitionView) -> Object:
         "defaults": {
             **_memory(partition.default_memory),
             "time": minutes(partition.default_time or None),
-            "job": "",
+            "job": job_defaults(partition),
         },
         "minimums": {"nodes": partition.min_nodes},
         "maximums": {

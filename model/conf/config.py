@@ -5,9 +5,17 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from rowel.model import hostlist
-from rowel.model.conf import node_keys, partition_keys, replication_keys, setting_keys
+from rowel.model.conf import (
+    cgroup_file,
+    gres_file,
+    node_keys,
+    partition_keys,
+    replication_keys,
+    setting_keys,
+)
 from rowel.model.conf.keys import Key, by_name, unknown_key
 from rowel.model.conf.settings import Settings
+from rowel.model.conf.side_files import lines_beside
 from rowel.model.conf.syntax import ConfError, Line, Machine, blaming, read_lines, socket_dir
 from rowel.model.errors import InvalidArgument
 from rowel.model.features import matching_sets
@@ -63,6 +71,7 @@ def read_config(path: str, machine: Machine) -> tuple[Config, list[Ignored]]:
             if line.kind == kind:
                 with blaming(line.place):
                     read(line)
+    lines += reader.read_side_files(path)
     config = reader.finish(path)
     order = {line.place: index for index, line in enumerate(lines)}
     return config, sorted(reader.ignored, key=lambda each: order[each.place])
@@ -228,6 +237,18 @@ class _Reader:
             self._partitions[earlier] = replace(self._partitions[earlier], default=False)
             self._ignore(earlier_line, f"Default=YES ({name} is the default)")
         self._default_partition = line, name
+
+    def read_side_files(self, path: str) -> list[Line]:
+        def unused(place: str, setting: str) -> None:
+            if Ignored(place, setting) not in self.ignored:
+                self.ignored.append(Ignored(place, setting))
+
+        devices = lines_beside(path, gres_file.FILE_NAME, self._machine)
+        self._nodes = gres_file.with_devices(self._nodes, devices, unused)
+        cgroups = lines_beside(path, cgroup_file.FILE_NAME, self._machine)
+        plugins = self._settings.get("task_plugins", ())
+        self._settings["cgroup"] = cgroup_file.read_cgroup_settings(cgroups, plugins, unused)
+        return devices + cgroups
 
     def finish(self, path: str) -> Config:
         settings = Settings(path=path, inert=tuple(self._inert.items()), **self._settings)

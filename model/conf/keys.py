@@ -32,6 +32,10 @@ def parse_number_or_most(text: str, least: int, most: int) -> int:
     return most if is_unlimited(text) else parse_number(text, least, most)
 
 
+def parse_number_or_none(text: str, most: int) -> int:
+    return 0 if is_unlimited(text) else parse_number(text, 0, most)
+
+
 def all_of_it(text: str) -> Sequence[str]:
     return [text]
 
@@ -42,6 +46,12 @@ def any_of(*words: str) -> Callable[[str], Sequence[str]]:
     return lambda text: [item for item in split_list(text) if item.lower() in wanted]
 
 
+def any_but(*words: str) -> Callable[[str], Sequence[str]]:
+    """Picks the other words from a list. A plugin's prefix, such as `task/`, is passed over."""
+    known = {word.lower() for word in words}
+    return lambda text: [w for w in split_list(text) if w.lower().rpartition("/")[2] not in known]
+
+
 def by_name(*keys: Key) -> dict[str, Key]:
     return {key.name.lower(): key for key in keys}
 
@@ -50,8 +60,14 @@ def names(words: str) -> dict[str, str]:
     return {word.lower(): word for word in words.split()}
 
 
-def unknown_key(name: str, keys: dict[str, Key], others: dict[str, str]) -> InvalidArgument:
+def close_key(name: str, keys: dict[str, Key], others: dict[str, str]) -> str:
+    """What a misspelt key may stand for."""
     known = others | {lower: key.name for lower, key in keys.items()}
     close = get_close_matches(name.lower(), known, n=1, cutoff=0.75)
-    advice = f"did you mean {known[close[0]]}?" if close else f"RowelIgnore={name} passes over it"
+    return known[close[0]] if close else ""
+
+
+def unknown_key(name: str, keys: dict[str, Key], others: dict[str, str]) -> InvalidArgument:
+    close = close_key(name, keys, others)
+    advice = f"did you mean {close}?" if close else f"RowelIgnore={name} passes over it"
     return InvalidArgument(f"unknown setting {name}; {advice}")

@@ -5,6 +5,7 @@ from functools import partial
 from rowel.model import hostlist
 from rowel.model.conf.keys import Key, all_of_it, by_name, names
 from rowel.model.conf.setting_keys import (
+    GPU_DEFAULT_KEYS,
     memory_keys,
     parse_minutes,
     parse_preempt_mode,
@@ -74,6 +75,7 @@ KEYS = by_name(
     Key("Default", "default", parse_yes_no),
     Key("DefaultTime", "default_time", lambda text: parse_duration(_unless_none(text) or "0")),
     *memory_keys("DefMem", "default_memory"),
+    *GPU_DEFAULT_KEYS,
     Key("DenyAccounts", "deny_accounts", _accounts),
     Key("DenyQos", "deny_qos", split_list, unused=all_of_it),
     Key("DisableRootJobs", "disable_root_jobs", parse_yes_no),
@@ -106,7 +108,7 @@ FILE_KEYS = KEYS | by_name(Key("Priority", "priority", _rank))
 PRIORITY_FIELDS = ("priority_tier", "priority_job_factor")
 
 INERT = names("""
-    CpuBind DefCpuPerGPU DefMemPerGPU Exclusive ExclusiveTopo ExclusiveUser JobDefaults
+    CpuBind Exclusive ExclusiveTopo ExclusiveUser JobDefaults
     MaxCPUsPerSocket PowerDownOnIdle ResumeTimeout SelectTypeParameters SuspendTime
     SuspendTimeout Topology TRESBillingWeights
 """)

@@ -7,11 +7,13 @@ from typing import Any
 
 from rowel.model.conf.keys import (
     Key,
+    any_but,
     any_of,
     by_name,
     names,
     parse_number,
     parse_number_or_most,
+    parse_number_or_none,
 )
 from rowel.model.conf.replication_keys import parse_address, parse_endpoints
 from rowel.model.conf.settings import PREEMPT_BY_PRIORITY, PREEMPT_BY_TIER, Settings
@@ -47,7 +49,7 @@ def parse_minutes(text: str) -> int:
 
 
 def parse_memory(text: str, per_cpu: bool) -> Memory | None:
-    megabytes = 0 if is_unlimited(text) else parse_number(text, 0, MAX_MEGABYTES)
+    megabytes = parse_number_or_none(text, MAX_MEGABYTES)
     return Memory(megabytes, per_cpu) if megabytes else None
 
 
@@ -77,6 +79,14 @@ def memory_keys(prefix: str, field: str) -> tuple[Key, Key]:
         Key(f"{prefix}PerCPU", field, partial(parse_memory, per_cpu=True)),
         Key(f"{prefix}PerNode", field, partial(parse_memory, per_cpu=False)),
     )
+
+
+GPU_DEFAULT_KEYS = (
+    Key("DefCpuPerGPU", "default_cpus_per_gpu", partial(parse_number_or_none, most=65533)),
+    Key(
+        "DefMemPerGPU", "default_memory_per_gpu", partial(parse_number_or_none, most=MAX_MEGABYTES)
+    ),
+)
 
 
 def _path(text: str) -> str:
@@ -179,6 +189,10 @@ KEYS = by_name(
         lambda words: ",".join(words) or "none",
         any_of("nojobs", "nosteps", "qos", "wckeys"),
     ),
+    *GPU_DEFAULT_KEYS,
+    Key("ProctrackType", "process_tracking", unused=any_but("cgroup", "linuxproc", "pgid")),
+    Key("TaskPlugin", "task_plugins", split_list, _listed, any_but("cgroup", "affinity", "none")),
+    Key("JobAcctGatherParams", "gather_parameters", split_list, _listed, any_but("OverMemoryKill")),
     Key("EnforcePartLimits", "enforce_partition_limits", _enforcement),
     Key("DisableRootJobs", "disable_root_jobs", parse_yes_no, lambda on: "yes" if on else "no"),
     _number("FirstJobId", "first_job_id", 1, 0x3FFFFFF),
@@ -239,11 +253,11 @@ INERT = names("""
     BatchStartTimeout BcastExclude BcastParameters BurstBufferType CacheGroups CertgenParameters
     CertgenType CertmgrParameters CertmgrType CheckpointType CliFilterParameters CliFilterPlugins
     CommunicationParameters CompleteWait ControlAddr CoreSpecPlugin CpuFreqDef CpuFreqGovernors
-    CredType CryptoType DataParserParameters DebugFlags DefCpuPerGPU DefMemPerGPU
+    CredType CryptoType DataParserParameters DebugFlags
     EioTimeout EpilogMsgTime EpilogSlurmctld EpilogTimeout ExtSensorsFreq
     ExtSensorsType FairShareDampeningFactor FastSchedule FederationParameters GetEnvTimeout
     GpuFreqDef GroupUpdateForce GroupUpdateTime HashPlugin HealthCheckNodeState HttpParserType
-    InactiveLimit InteractiveStepOptions JobAcctGatherFrequency JobAcctGatherParams
+    InactiveLimit InteractiveStepOptions JobAcctGatherFrequency
     JobAcctGatherType JobCompHost JobCompLoc JobCompParams JobCompPass JobCompPort JobCompType
     JobCompUser JobContainerType JobCredentialPrivateKey JobCredentialPublicCertificate
     JobSubmitPlugins KeepAliveTime KillOnBadExit LaunchParameters LaunchType LicenseParameters
@@ -254,7 +268,7 @@ INERT = names("""
     PriorityFavorSmall PriorityFlags PriorityMaxAge PriorityParameters
     PrioritySiteFactorParameters PrioritySiteFactorPlugin PriorityUsageResetPeriod
     PriorityWeightAge PriorityWeightAssoc PriorityWeightFairshare PriorityWeightJobSize
-    PriorityWeightPartition PriorityWeightQOS PriorityWeightTRES PrivateData ProctrackType
+    PriorityWeightPartition PriorityWeightQOS PriorityWeightTRES PrivateData
     PrologFlags PrologSlurmctld PrologTimeout PropagatePrioProcess PropagateResourceLimits
     PropagateResourceLimitsExcept RebootProgram ReconfigFlags RequeueExit RequeueExitHold
     ResumeFailProgram ResumeProgram ResumeRate ResumeTimeout ResvEpilog ResvProlog RoutePlugin
@@ -263,7 +277,7 @@ INERT = names("""
     SlurmctldPrimaryOnProg SlurmctldSyslogDebug SlurmctldTimeout SlurmdDebug SlurmdParameters
     SlurmdSyslogDebug SlurmdUser SlurmSchedLogFile SlurmSchedLogLevel SrunEpilog SrunPortRange
     SrunProlog SuspendExcNodes SuspendExcParts SuspendExcStates SuspendProgram SuspendRate
-    SuspendTime SuspendTimeout SwitchParameters SwitchType TaskEpilog TaskPlugin TaskPluginParam
+    SuspendTime SuspendTimeout SwitchParameters SwitchType TaskEpilog TaskPluginParam
     TaskProlog TCPTimeout TLSParameters TLSType TmpFS TopologyParam TopologyPlugin TrackWCKey
     TreeWidth UnkillableStepProgram UnkillableStepTimeout UrlParserType UsePAM VSizeFactor
     WaitTime X11Parameters
@@ -297,6 +311,7 @@ def shown_settings(settings: Settings) -> dict[str, str]:
         key.name: key.show(getattr(settings, key.field))
         for key in KEYS.values()
         if not key.field.endswith("_memory")
+        and (key not in GPU_DEFAULT_KEYS or getattr(settings, key.field))
     }
     shown |= dict([memory_setting("DefMem", settings.default_memory)])
     shown |= dict([memory_setting("MaxMem", settings.max_memory)])

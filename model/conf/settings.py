@@ -1,5 +1,6 @@
 """The cluster-wide settings that Rowel acts on."""
 
+from rowel.model.containment import CgroupSettings
 from rowel.model.durations import DAY
 from rowel.model.partition import Memory, PreemptMode
 from rowel.model.record import Record
@@ -88,6 +89,12 @@ class Settings(Record, frozen=True):
     metrics: str = ""
     metrics_cert: str = ""
     metrics_key: str = ""
+    default_cpus_per_gpu: int = 0
+    default_memory_per_gpu: int = 0
+    process_tracking: str = "proctrack/linuxproc"
+    task_plugins: tuple[str, ...] = ()
+    gather_parameters: tuple[str, ...] = ()
+    cgroup: CgroupSettings = CgroupSettings()
 
     mail_program: str = "/bin/mail"
     mail_domain: str = ""

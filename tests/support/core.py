@@ -77,6 +77,9 @@ class _ConfFile:
     def read(self, path):
         return self._text
 
+    def matching(self, pattern):
+        return []
+
     def uid_of(self, user):
         return _DIRECTORY.uids.get(user)
 
