@@ -6,8 +6,11 @@ from itertools import groupby
 from rowel.model import hostlist
 from rowel.model.arrays import parse_array
 from rowel.model.conf.settings import Settings
+from rowel.model.devices import listed, visibility
+from rowel.model.gpus import bound_gpus, gpu_count, gpu_ids
 from rowel.model.job import Job
 from rowel.model.limits import UNLIMITED
+from rowel.model.node import NodeSpec
 from rowel.model.step import BATCH_STEP, Step
 
 # None marks a variable that must not be inherited from the job that submitted this one.
@@ -31,7 +34,7 @@ def applied(words: Iterable[str], environment: dict[str, str]) -> dict[str, str]
 
 def job_variables(job: Job, settings: Settings) -> Variables:
     spec, shape, run = job.spec, job.spec.shape, job.started
-    nodes = hostlist.fold(run.nodes)
+    nodes, gpus = hostlist.fold(run.nodes), shape.gpus
     tasks = shape.tasks or shape.tasks_per_node * len(run.shares) or None
     each = shape.cpus_per_task or 1
     task_counts = [s.tasks if tasks else max(1, s.cpus // each) for s in run.shares]
@@ -68,6 +71,14 @@ def job_variables(job: Job, settings: Settings) -> Variables:
         "SLURM_JOB_CPUS_PER_NODE": _run_lengths(share.cpus for share in run.shares),
         "SLURM_MEM_PER_NODE": shape.memory_per_node,
         "SLURM_MEM_PER_CPU": shape.memory_per_cpu,
+        "SLURM_GPUS": gpus.total or None,
+        "SLURM_GPUS_PER_NODE": gpus.per_node or None,
+        "SLURM_GPUS_PER_SOCKET": gpus.per_socket or None,
+        "SLURM_GPUS_PER_TASK": gpus.per_task or None,
+        "SLURM_NTASKS_PER_GPU": gpus.tasks_each or None,
+        "SLURM_CPUS_PER_GPU": gpus.cpus_each or None,
+        "SLURM_MEM_PER_GPU": gpus.memory_each or None,
+        "SLURM_GPU_BIND": gpus.binding or None,
     } | _array_variables(job)
 
 
@@ -113,6 +124,22 @@ def task_variables(job: Job, settings: Settings, step: Step, node: str, rank: in
             "SLURM_CPUS_PER_TASK": step.spec.cpus_per_task or None,
         }
     )
+
+
+def gpu_variables(job: Job, node: NodeSpec, step: Step | None = None, rank: int = 0) -> Variables:
+    """Which of the node's GPUs a task sees. Without a step, they are for Prolog and Epilog."""
+    gres = job.share_on(node.name).gres
+    of_job = ids = gpu_ids(gres)
+    is_step = step is not None and step.id != BATCH_STEP
+    if step and is_step:
+        share = step.shares[step.nodes.index(node.name)]
+        gres, binding = share.gres, step.spec.gpus.effective_binding
+        ids = bound_gpus(binding if step.tasks > 1 else "", gpu_ids(gres), share.ranks.index(rank))
+    return visibility(node, ids) | {
+        "SLURM_GPUS_ON_NODE": gpu_count(gres) or None,
+        "SLURM_JOB_GPUS": listed(of_job),
+        "SLURM_STEP_GPUS": listed(ids) if is_step else None,
+    }
 
 
 def _array_variables(job: Job) -> Variables:

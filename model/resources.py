@@ -1,7 +1,7 @@
 """Countable resources: generic ones on a node, and licenses across the cluster."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from rowel.model.errors import Cause, InvalidArgument
 from rowel.model.limits import UNLIMITED
@@ -18,10 +18,15 @@ class Counted(Record, frozen=True):
 
     name: str
     count: int = 1
+    ids: tuple[int, ...] = ()  # of the devices, where they are numbered
 
     @property
     def kind(self) -> str:
         return self.name.partition(":")[0]
+
+    def is_met_by(self, name: str) -> bool:
+        """What is wanted without a type is met by any type."""
+        return self.name in (name, name.partition(":")[0])
 
 
 def parse_gres(text: str) -> tuple[Counted, ...]:
@@ -41,6 +46,30 @@ def format_counted(items: Iterable[Counted]) -> str:
     return ",".join(f"{item.name}:{item.count}" for item in items)
 
 
+def summed(items: Iterable[Counted]) -> tuple[Counted, ...]:
+    """One item for each name."""
+    totals: dict[str, Counted] = {}
+    for item in items:
+        if earlier := totals.get(item.name):
+            item = Counted(item.name, earlier.count + item.count, (*earlier.ids, *item.ids))
+        totals[item.name] = item
+    return tuple(totals.values())
+
+
+def choose_types(wanted: Iterable[Counted], spare: Mapping[str, int]) -> tuple[Counted, ...] | None:
+    """What is wanted without a type takes whichever types are spare. None if they are too few."""
+    taken = dict.fromkeys(spare, 0)
+    for item in sorted(wanted, key=lambda item: item.name == item.kind):
+        missing = item.count
+        for name in spare:
+            if item.is_met_by(name):
+                count = min(missing, spare[name] - taken[name])
+                taken[name], missing = taken[name] + count, missing - count
+        if missing:
+            return None
+    return tuple(Counted(name, count) for name, count in taken.items() if count)
+
+
 def _parse(items: Iterable[str], name_parts: int, cause: Cause) -> tuple[Counted, ...]:
     totals: dict[str, int] = {}
     for item in items:
@@ -55,3 +84,18 @@ def _parse(items: Iterable[str], name_parts: int, cause: Cause) -> tuple[Counted
         except InvalidArgument:
             raise InvalidArgument(f"{item!r} makes more than {_MAX_AMOUNT}", cause) from None
     return tuple(Counted(name, count) for name, count in totals.items())
+
+
+def groups_of(count: int, size: int) -> int:
+    """How many groups of a size it takes to hold so many."""
+    return -(-count // size)
+
+
+def blocks(count: int, rooms: Iterable[int]) -> list[int]:
+    """Deals out `count` things: one to each place, and then filling the places in turn."""
+    spare = [room - 1 for room in rooms]
+    left, dealt = count - len(spare), []
+    for room in spare:
+        dealt.append(1 + max(0, min(left, room)))
+        left -= room
+    return dealt

@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18rowel/proto/common.proto\x12\x08rowel.v1\"6\n\x08ListEdit\x12\r\n\x05\x63lear\x18\x01 \x01(\x08\x12\x0b\n\x03\x61\x64\x64\x18\x02 \x03(\t\x12\x0e\n\x06remove\x18\x03 \x03(\t\"&\n\x07\x43ounted\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05\x63ount\x18\x02 \x01(\x04\"*\n\nExitStatus\x12\x0c\n\x04\x63ode\x18\x01 \x01(\r\x12\x0e\n\x06signal\x18\x02 \x01(\r\"W\n\x05Usage\x12\x19\n\x11user_milliseconds\x18\x01 \x01(\x04\x12\x1b\n\x13system_milliseconds\x18\x02 \x01(\x04\x12\x16\n\x0epeak_kilobytes\x18\x03 \x01(\x04\"5\n\x07\x46\x61ilure\x12\x0b\n\x03job\x18\x01 \x01(\t\x12\r\n\x05\x63\x61use\x18\x02 \x01(\t\x12\x0e\n\x06\x64\x65tail\x18\x03 \x01(\t\"\x82\x01\n\x07Receipt\x12\x0e\n\x06job_id\x18\x01 \x01(\r\x12\x0c\n\x04name\x18\x02 \x01(\t\x12#\n\x08\x66\x61ilures\x18\x03 \x03(\x0b\x32\x11.rowel.v1.Failure\x12\x0c\n\x04hint\x18\x04 \x01(\t\x12\x12\n\nstep_nodes\x18\x05 \x01(\r\x12\x12\n\nstep_tasks\x18\x06 \x01(\rb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18rowel/proto/common.proto\x12\x08rowel.v1\"6\n\x08ListEdit\x12\r\n\x05\x63lear\x18\x01 \x01(\x08\x12\x0b\n\x03\x61\x64\x64\x18\x02 \x03(\t\x12\x0e\n\x06remove\x18\x03 \x03(\t\"3\n\x07\x43ounted\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05\x63ount\x18\x02 \x01(\x04\x12\x0b\n\x03ids\x18\x03 \x03(\r\"*\n\nExitStatus\x12\x0c\n\x04\x63ode\x18\x01 \x01(\r\x12\x0e\n\x06signal\x18\x02 \x01(\r\"W\n\x05Usage\x12\x19\n\x11user_milliseconds\x18\x01 \x01(\x04\x12\x1b\n\x13system_milliseconds\x18\x02 \x01(\x04\x12\x16\n\x0epeak_kilobytes\x18\x03 \x01(\x04\"5\n\x07\x46\x61ilure\x12\x0b\n\x03job\x18\x01 \x01(\t\x12\r\n\x05\x63\x61use\x18\x02 \x01(\t\x12\x0e\n\x06\x64\x65tail\x18\x03 \x01(\t\"\x82\x01\n\x07Receipt\x12\x0e\n\x06job_id\x18\x01 \x01(\r\x12\x0c\n\x04name\x18\x02 \x01(\t\x12#\n\x08\x66\x61ilures\x18\x03 \x03(\x0b\x32\x11.rowel.v1.Failure\x12\x0c\n\x04hint\x18\x04 \x01(\t\x12\x12\n\nstep_nodes\x18\x05 \x01(\r\x12\x12\n\nstep_tasks\x18\x06 \x01(\rb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -34,13 +34,13 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_LISTEDIT']._serialized_start=38
   _globals['_LISTEDIT']._serialized_end=92
   _globals['_COUNTED']._serialized_start=94
-  _globals['_COUNTED']._serialized_end=132
-  _globals['_EXITSTATUS']._serialized_start=134
-  _globals['_EXITSTATUS']._serialized_end=176
-  _globals['_USAGE']._serialized_start=178
-  _globals['_USAGE']._serialized_end=265
-  _globals['_FAILURE']._serialized_start=267
-  _globals['_FAILURE']._serialized_end=320
-  _globals['_RECEIPT']._serialized_start=323
-  _globals['_RECEIPT']._serialized_end=453
+  _globals['_COUNTED']._serialized_end=145
+  _globals['_EXITSTATUS']._serialized_start=147
+  _globals['_EXITSTATUS']._serialized_end=189
+  _globals['_USAGE']._serialized_start=191
+  _globals['_USAGE']._serialized_end=278
+  _globals['_FAILURE']._serialized_start=280
+  _globals['_FAILURE']._serialized_end=333
+  _globals['_RECEIPT']._serialized_start=336
+  _globals['_RECEIPT']._serialized_end=466
 # @@protoc_insertion_point(module_scope)

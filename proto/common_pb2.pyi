@@ -16,12 +16,14 @@ class ListEdit(_message.Message):
     def __init__(self, clear: bool = ..., add: _Optional[_Iterable[str]] = ..., remove: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Counted(_message.Message):
-    __slots__ = ("name", "count")
+    __slots__ = ("name", "count", "ids")
     NAME_FIELD_NUMBER: _ClassVar[int]
     COUNT_FIELD_NUMBER: _ClassVar[int]
+    IDS_FIELD_NUMBER: _ClassVar[int]
     name: str
     count: int
-    def __init__(self, name: _Optional[str] = ..., count: _Optional[int] = ...) -> None: ...
+    ids: _containers.RepeatedScalarFieldContainer[int]
+    def __init__(self, name: _Optional[str] = ..., count: _Optional[int] = ..., ids: _Optional[_Iterable[int]] = ...) -> None: ...
 
 class ExitStatus(_message.Message):
     __slots__ = ("code", "signal")

@@ -6,8 +6,28 @@ from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Map
 
 DESCRIPTOR: _descriptor.FileDescriptor
 
+class GpuRequest(_message.Message):
+    __slots__ = ("total", "per_node", "per_socket", "per_task", "cpus_each", "memory_each", "tasks_each", "binding")
+    TOTAL_FIELD_NUMBER: _ClassVar[int]
+    PER_NODE_FIELD_NUMBER: _ClassVar[int]
+    PER_SOCKET_FIELD_NUMBER: _ClassVar[int]
+    PER_TASK_FIELD_NUMBER: _ClassVar[int]
+    CPUS_EACH_FIELD_NUMBER: _ClassVar[int]
+    MEMORY_EACH_FIELD_NUMBER: _ClassVar[int]
+    TASKS_EACH_FIELD_NUMBER: _ClassVar[int]
+    BINDING_FIELD_NUMBER: _ClassVar[int]
+    total: str
+    per_node: str
+    per_socket: str
+    per_task: str
+    cpus_each: int
+    memory_each: int
+    tasks_each: int
+    binding: str
+    def __init__(self, total: _Optional[str] = ..., per_node: _Optional[str] = ..., per_socket: _Optional[str] = ..., per_task: _Optional[str] = ..., cpus_each: _Optional[int] = ..., memory_each: _Optional[int] = ..., tasks_each: _Optional[int] = ..., binding: _Optional[str] = ...) -> None: ...
+
 class Shape(_message.Message):
-    __slots__ = ("min_nodes", "max_nodes", "tasks", "cpus_per_task", "tasks_per_node", "min_cpus", "memory_per_node", "memory_per_cpu", "tmp_disk", "sockets_per_node", "cores_per_socket", "threads_per_core", "exclusive", "contiguous", "overcommit", "features", "prefer", "required_nodes", "excluded_nodes", "gres", "licenses")
+    __slots__ = ("min_nodes", "max_nodes", "tasks", "cpus_per_task", "tasks_per_node", "min_cpus", "memory_per_node", "memory_per_cpu", "tmp_disk", "sockets_per_node", "cores_per_socket", "threads_per_core", "exclusive", "contiguous", "overcommit", "features", "prefer", "required_nodes", "excluded_nodes", "gres", "licenses", "gpus")
     MIN_NODES_FIELD_NUMBER: _ClassVar[int]
     MAX_NODES_FIELD_NUMBER: _ClassVar[int]
     TASKS_FIELD_NUMBER: _ClassVar[int]
@@ -29,6 +49,7 @@ class Shape(_message.Message):
     EXCLUDED_NODES_FIELD_NUMBER: _ClassVar[int]
     GRES_FIELD_NUMBER: _ClassVar[int]
     LICENSES_FIELD_NUMBER: _ClassVar[int]
+    GPUS_FIELD_NUMBER: _ClassVar[int]
     min_nodes: int
     max_nodes: int
     tasks: int
@@ -50,7 +71,8 @@ class Shape(_message.Message):
     excluded_nodes: str
     gres: str
     licenses: str
-    def __init__(self, min_nodes: _Optional[int] = ..., max_nodes: _Optional[int] = ..., tasks: _Optional[int] = ..., cpus_per_task: _Optional[int] = ..., tasks_per_node: _Optional[int] = ..., min_cpus: _Optional[int] = ..., memory_per_node: _Optional[int] = ..., memory_per_cpu: _Optional[int] = ..., tmp_disk: _Optional[int] = ..., sockets_per_node: _Optional[int] = ..., cores_per_socket: _Optional[int] = ..., threads_per_core: _Optional[int] = ..., exclusive: bool = ..., contiguous: bool = ..., overcommit: bool = ..., features: _Optional[str] = ..., prefer: _Optional[str] = ..., required_nodes: _Optional[str] = ..., excluded_nodes: _Optional[str] = ..., gres: _Optional[str] = ..., licenses: _Optional[str] = ...) -> None: ...
+    gpus: GpuRequest
+    def __init__(self, min_nodes: _Optional[int] = ..., max_nodes: _Optional[int] = ..., tasks: _Optional[int] = ..., cpus_per_task: _Optional[int] = ..., tasks_per_node: _Optional[int] = ..., min_cpus: _Optional[int] = ..., memory_per_node: _Optional[int] = ..., memory_per_cpu: _Optional[int] = ..., tmp_disk: _Optional[int] = ..., sockets_per_node: _Optional[int] = ..., cores_per_socket: _Optional[int] = ..., threads_per_core: _Optional[int] = ..., exclusive: bool = ..., contiguous: bool = ..., overcommit: bool = ..., features: _Optional[str] = ..., prefer: _Optional[str] = ..., required_nodes: _Optional[str] = ..., excluded_nodes: _Optional[str] = ..., gres: _Optional[str] = ..., licenses: _Optional[str] = ..., gpus: _Optional[_Union[GpuRequest, _Mapping]] = ...) -> None: ...
 
 class EndWarning(_message.Message):
     __slots__ = ("signal", "seconds", "batch_only")
@@ -305,7 +327,7 @@ class Shares(_message.Message):
     def __init__(self, shares: _Optional[_Iterable[_Union[Share, _Mapping]]] = ...) -> None: ...
 
 class JobColumns(_message.Message):
-    __slots__ = ("rows", "id", "array_id", "array_task", "array_tasks", "array_throttle", "name", "user", "uid", "group", "gid", "cluster", "account", "qos", "wckey", "comment", "admin_comment", "state", "base_state", "reason", "priority", "nice", "dependency", "partition", "reservation", "nodes", "batch_host", "planned_nodes", "shares", "allocated", "node_count", "max_node_count", "cpus", "memory", "tasks", "requested_node_count", "requested_cpus", "requested_memory", "cpus_per_task", "tasks_per_node", "tasks_per_core", "tasks_per_socket", "cpus_per_node", "memory_per_node", "memory_per_cpu", "tmp_disk", "sockets_per_node", "cores_per_socket", "threads_per_core", "exclusive", "oversubscribe", "contiguous", "features", "prefer", "required_nodes", "excluded_nodes", "gres", "licenses", "time_limit", "time_min", "time_used", "time_pending", "time_before_suspend", "submit_time", "eligible_time", "start_time", "end_time", "deadline", "suspend_time", "preempt_time", "evaluated_time", "backfilled", "requeue", "restarts", "batch", "exit_code", "exit_signal", "step_exit_code", "step_exit_signal", "command", "submit_line", "submit_host", "submit_session", "work_dir", "stdin", "stdout", "stderr", "mail_user", "mail_types", "step", "step_name", "step_nodes", "step_node_count", "step_tasks", "step_cpus", "step_start_time", "step_time_limit", "step_time_used", "system_comment")
+    __slots__ = ("rows", "id", "array_id", "array_task", "array_tasks", "array_throttle", "name", "user", "uid", "group", "gid", "cluster", "account", "qos", "wckey", "comment", "admin_comment", "state", "base_state", "reason", "priority", "nice", "dependency", "partition", "reservation", "nodes", "batch_host", "planned_nodes", "shares", "allocated", "node_count", "max_node_count", "cpus", "memory", "tasks", "requested_node_count", "requested_cpus", "requested_memory", "cpus_per_task", "tasks_per_node", "tasks_per_core", "tasks_per_socket", "cpus_per_node", "memory_per_node", "memory_per_cpu", "tmp_disk", "sockets_per_node", "cores_per_socket", "threads_per_core", "exclusive", "oversubscribe", "contiguous", "features", "prefer", "required_nodes", "excluded_nodes", "gres", "licenses", "time_limit", "time_min", "time_used", "time_pending", "time_before_suspend", "submit_time", "eligible_time", "start_time", "end_time", "deadline", "suspend_time", "preempt_time", "evaluated_time", "backfilled", "requeue", "restarts", "batch", "exit_code", "exit_signal", "step_exit_code", "step_exit_signal", "command", "submit_line", "submit_host", "submit_session", "work_dir", "stdin", "stdout", "stderr", "mail_user", "mail_types", "step", "step_name", "step_nodes", "step_node_count", "step_tasks", "step_cpus", "step_start_time", "step_time_limit", "step_time_used", "system_comment", "requested_gres", "held_gres", "gpus", "gpus_per_socket", "gpus_per_task", "cpus_per_gpu", "memory_per_gpu", "tasks_per_gpu", "gpu_binding")
     ROWS_FIELD_NUMBER: _ClassVar[int]
     ID_FIELD_NUMBER: _ClassVar[int]
     ARRAY_ID_FIELD_NUMBER: _ClassVar[int]
@@ -405,6 +427,15 @@ class JobColumns(_message.Message):
     STEP_TIME_LIMIT_FIELD_NUMBER: _ClassVar[int]
     STEP_TIME_USED_FIELD_NUMBER: _ClassVar[int]
     SYSTEM_COMMENT_FIELD_NUMBER: _ClassVar[int]
+    REQUESTED_GRES_FIELD_NUMBER: _ClassVar[int]
+    HELD_GRES_FIELD_NUMBER: _ClassVar[int]
+    GPUS_FIELD_NUMBER: _ClassVar[int]
+    GPUS_PER_SOCKET_FIELD_NUMBER: _ClassVar[int]
+    GPUS_PER_TASK_FIELD_NUMBER: _ClassVar[int]
+    CPUS_PER_GPU_FIELD_NUMBER: _ClassVar[int]
+    MEMORY_PER_GPU_FIELD_NUMBER: _ClassVar[int]
+    TASKS_PER_GPU_FIELD_NUMBER: _ClassVar[int]
+    GPU_BINDING_FIELD_NUMBER: _ClassVar[int]
     rows: int
     id: _containers.RepeatedScalarFieldContainer[int]
     array_id: _containers.RepeatedScalarFieldContainer[int]
@@ -504,7 +535,16 @@ class JobColumns(_message.Message):
     step_time_limit: _containers.RepeatedScalarFieldContainer[int]
     step_time_used: _containers.RepeatedScalarFieldContainer[int]
     system_comment: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, rows: _Optional[int] = ..., id: _Optional[_Iterable[int]] = ..., array_id: _Optional[_Iterable[int]] = ..., array_task: _Optional[_Iterable[int]] = ..., array_tasks: _Optional[_Iterable[str]] = ..., array_throttle: _Optional[_Iterable[int]] = ..., name: _Optional[_Iterable[str]] = ..., user: _Optional[_Iterable[str]] = ..., uid: _Optional[_Iterable[int]] = ..., group: _Optional[_Iterable[str]] = ..., gid: _Optional[_Iterable[int]] = ..., cluster: _Optional[_Iterable[str]] = ..., account: _Optional[_Iterable[str]] = ..., qos: _Optional[_Iterable[str]] = ..., wckey: _Optional[_Iterable[str]] = ..., comment: _Optional[_Iterable[str]] = ..., admin_comment: _Optional[_Iterable[str]] = ..., state: _Optional[_Iterable[str]] = ..., base_state: _Optional[_Iterable[str]] = ..., reason: _Optional[_Iterable[str]] = ..., priority: _Optional[_Iterable[int]] = ..., nice: _Optional[_Iterable[int]] = ..., dependency: _Optional[_Iterable[str]] = ..., partition: _Optional[_Iterable[str]] = ..., reservation: _Optional[_Iterable[str]] = ..., nodes: _Optional[_Iterable[str]] = ..., batch_host: _Optional[_Iterable[str]] = ..., planned_nodes: _Optional[_Iterable[str]] = ..., shares: _Optional[_Iterable[_Union[Shares, _Mapping]]] = ..., allocated: _Optional[_Iterable[bool]] = ..., node_count: _Optional[_Iterable[int]] = ..., max_node_count: _Optional[_Iterable[int]] = ..., cpus: _Optional[_Iterable[int]] = ..., memory: _Optional[_Iterable[int]] = ..., tasks: _Optional[_Iterable[int]] = ..., requested_node_count: _Optional[_Iterable[int]] = ..., requested_cpus: _Optional[_Iterable[int]] = ..., requested_memory: _Optional[_Iterable[int]] = ..., cpus_per_task: _Optional[_Iterable[int]] = ..., tasks_per_node: _Optional[_Iterable[int]] = ..., tasks_per_core: _Optional[_Iterable[int]] = ..., tasks_per_socket: _Optional[_Iterable[int]] = ..., cpus_per_node: _Optional[_Iterable[int]] = ..., memory_per_node: _Optional[_Iterable[int]] = ..., memory_per_cpu: _Optional[_Iterable[int]] = ..., tmp_disk: _Optional[_Iterable[int]] = ..., sockets_per_node: _Optional[_Iterable[int]] = ..., cores_per_socket: _Optional[_Iterable[int]] = ..., threads_per_core: _Optional[_Iterable[int]] = ..., exclusive: _Optional[_Iterable[bool]] = ..., oversubscribe: _Optional[_Iterable[bool]] = ..., contiguous: _Optional[_Iterable[bool]] = ..., features: _Optional[_Iterable[str]] = ..., prefer: _Optional[_Iterable[str]] = ..., required_nodes: _Optional[_Iterable[str]] = ..., excluded_nodes: _Optional[_Iterable[str]] = ..., gres: _Optional[_Iterable[str]] = ..., licenses: _Optional[_Iterable[str]] = ..., time_limit: _Optional[_Iterable[int]] = ..., time_min: _Optional[_Iterable[int]] = ..., time_used: _Optional[_Iterable[int]] = ..., time_pending: _Optional[_Iterable[int]] = ..., time_before_suspend: _Optional[_Iterable[int]] = ..., submit_time: _Optional[_Iterable[int]] = ..., eligible_time: _Optional[_Iterable[int]] = ..., start_time: _Optional[_Iterable[int]] = ..., end_time: _Optional[_Iterable[int]] = ..., deadline: _Optional[_Iterable[int]] = ..., suspend_time: _Optional[_Iterable[int]] = ..., preempt_time: _Optional[_Iterable[int]] = ..., evaluated_time: _Optional[_Iterable[int]] = ..., backfilled: _Optional[_Iterable[bool]] = ..., requeue: _Optional[_Iterable[bool]] = ..., restarts: _Optional[_Iterable[int]] = ..., batch: _Optional[_Iterable[bool]] = ..., exit_code: _Optional[_Iterable[int]] = ..., exit_signal: _Optional[_Iterable[int]] = ..., step_exit_code: _Optional[_Iterable[int]] = ..., step_exit_signal: _Optional[_Iterable[int]] = ..., command: _Optional[_Iterable[str]] = ..., submit_line: _Optional[_Iterable[str]] = ..., submit_host: _Optional[_Iterable[str]] = ..., submit_session: _Optional[_Iterable[int]] = ..., work_dir: _Optional[_Iterable[str]] = ..., stdin: _Optional[_Iterable[str]] = ..., stdout: _Optional[_Iterable[str]] = ..., stderr: _Optional[_Iterable[str]] = ..., mail_user: _Optional[_Iterable[str]] = ..., mail_types: _Optional[_Iterable[str]] = ..., step: _Optional[_Iterable[str]] = ..., step_name: _Optional[_Iterable[str]] = ..., step_nodes: _Optional[_Iterable[str]] = ..., step_node_count: _Optional[_Iterable[int]] = ..., step_tasks: _Optional[_Iterable[int]] = ..., step_cpus: _Optional[_Iterable[int]] = ..., step_start_time: _Optional[_Iterable[int]] = ..., step_time_limit: _Optional[_Iterable[int]] = ..., step_time_used: _Optional[_Iterable[int]] = ..., system_comment: _Optional[_Iterable[str]] = ...) -> None: ...
+    requested_gres: _containers.RepeatedScalarFieldContainer[str]
+    held_gres: _containers.RepeatedScalarFieldContainer[str]
+    gpus: _containers.RepeatedScalarFieldContainer[str]
+    gpus_per_socket: _containers.RepeatedScalarFieldContainer[str]
+    gpus_per_task: _containers.RepeatedScalarFieldContainer[str]
+    cpus_per_gpu: _containers.RepeatedScalarFieldContainer[int]
+    memory_per_gpu: _containers.RepeatedScalarFieldContainer[int]
+    tasks_per_gpu: _containers.RepeatedScalarFieldContainer[int]
+    gpu_binding: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, rows: _Optional[int] = ..., id: _Optional[_Iterable[int]] = ..., array_id: _Optional[_Iterable[int]] = ..., array_task: _Optional[_Iterable[int]] = ..., array_tasks: _Optional[_Iterable[str]] = ..., array_throttle: _Optional[_Iterable[int]] = ..., name: _Optional[_Iterable[str]] = ..., user: _Optional[_Iterable[str]] = ..., uid: _Optional[_Iterable[int]] = ..., group: _Optional[_Iterable[str]] = ..., gid: _Optional[_Iterable[int]] = ..., cluster: _Optional[_Iterable[str]] = ..., account: _Optional[_Iterable[str]] = ..., qos: _Optional[_Iterable[str]] = ..., wckey: _Optional[_Iterable[str]] = ..., comment: _Optional[_Iterable[str]] = ..., admin_comment: _Optional[_Iterable[str]] = ..., state: _Optional[_Iterable[str]] = ..., base_state: _Optional[_Iterable[str]] = ..., reason: _Optional[_Iterable[str]] = ..., priority: _Optional[_Iterable[int]] = ..., nice: _Optional[_Iterable[int]] = ..., dependency: _Optional[_Iterable[str]] = ..., partition: _Optional[_Iterable[str]] = ..., reservation: _Optional[_Iterable[str]] = ..., nodes: _Optional[_Iterable[str]] = ..., batch_host: _Optional[_Iterable[str]] = ..., planned_nodes: _Optional[_Iterable[str]] = ..., shares: _Optional[_Iterable[_Union[Shares, _Mapping]]] = ..., allocated: _Optional[_Iterable[bool]] = ..., node_count: _Optional[_Iterable[int]] = ..., max_node_count: _Optional[_Iterable[int]] = ..., cpus: _Optional[_Iterable[int]] = ..., memory: _Optional[_Iterable[int]] = ..., tasks: _Optional[_Iterable[int]] = ..., requested_node_count: _Optional[_Iterable[int]] = ..., requested_cpus: _Optional[_Iterable[int]] = ..., requested_memory: _Optional[_Iterable[int]] = ..., cpus_per_task: _Optional[_Iterable[int]] = ..., tasks_per_node: _Optional[_Iterable[int]] = ..., tasks_per_core: _Optional[_Iterable[int]] = ..., tasks_per_socket: _Optional[_Iterable[int]] = ..., cpus_per_node: _Optional[_Iterable[int]] = ..., memory_per_node: _Optional[_Iterable[int]] = ..., memory_per_cpu: _Optional[_Iterable[int]] = ..., tmp_disk: _Optional[_Iterable[int]] = ..., sockets_per_node: _Optional[_Iterable[int]] = ..., cores_per_socket: _Optional[_Iterable[int]] = ..., threads_per_core: _Optional[_Iterable[int]] = ..., exclusive: _Optional[_Iterable[bool]] = ..., oversubscribe: _Optional[_Iterable[bool]] = ..., contiguous: _Optional[_Iterable[bool]] = ..., features: _Optional[_Iterable[str]] = ..., prefer: _Optional[_Iterable[str]] = ..., required_nodes: _Optional[_Iterable[str]] = ..., excluded_nodes: _Optional[_Iterable[str]] = ..., gres: _Optional[_Iterable[str]] = ..., licenses: _Optional[_Iterable[str]] = ..., time_limit: _Optional[_Iterable[int]] = ..., time_min: _Optional[_Iterable[int]] = ..., time_used: _Optional[_Iterable[int]] = ..., time_pending: _Optional[_Iterable[int]] = ..., time_before_suspend: _Optional[_Iterable[int]] = ..., submit_time: _Optional[_Iterable[int]] = ..., eligible_time: _Optional[_Iterable[int]] = ..., start_time: _Optional[_Iterable[int]] = ..., end_time: _Optional[_Iterable[int]] = ..., deadline: _Optional[_Iterable[int]] = ..., suspend_time: _Optional[_Iterable[int]] = ..., preempt_time: _Optional[_Iterable[int]] = ..., evaluated_time: _Optional[_Iterable[int]] = ..., backfilled: _Optional[_Iterable[bool]] = ..., requeue: _Optional[_Iterable[bool]] = ..., restarts: _Optional[_Iterable[int]] = ..., batch: _Optional[_Iterable[bool]] = ..., exit_code: _Optional[_Iterable[int]] = ..., exit_signal: _Optional[_Iterable[int]] = ..., step_exit_code: _Optional[_Iterable[int]] = ..., step_exit_signal: _Optional[_Iterable[int]] = ..., command: _Optional[_Iterable[str]] = ..., submit_line: _Optional[_Iterable[str]] = ..., submit_host: _Optional[_Iterable[str]] = ..., submit_session: _Optional[_Iterable[int]] = ..., work_dir: _Optional[_Iterable[str]] = ..., stdin: _Optional[_Iterable[str]] = ..., stdout: _Optional[_Iterable[str]] = ..., stderr: _Optional[_Iterable[str]] = ..., mail_user: _Optional[_Iterable[str]] = ..., mail_types: _Optional[_Iterable[str]] = ..., step: _Optional[_Iterable[str]] = ..., step_name: _Optional[_Iterable[str]] = ..., step_nodes: _Optional[_Iterable[str]] = ..., step_node_count: _Optional[_Iterable[int]] = ..., step_tasks: _Optional[_Iterable[int]] = ..., step_cpus: _Optional[_Iterable[int]] = ..., step_start_time: _Optional[_Iterable[int]] = ..., step_time_limit: _Optional[_Iterable[int]] = ..., step_time_used: _Optional[_Iterable[int]] = ..., system_comment: _Optional[_Iterable[str]] = ..., requested_gres: _Optional[_Iterable[str]] = ..., held_gres: _Optional[_Iterable[str]] = ..., gpus: _Optional[_Iterable[str]] = ..., gpus_per_socket: _Optional[_Iterable[str]] = ..., gpus_per_task: _Optional[_Iterable[str]] = ..., cpus_per_gpu: _Optional[_Iterable[int]] = ..., memory_per_gpu: _Optional[_Iterable[int]] = ..., tasks_per_gpu: _Optional[_Iterable[int]] = ..., gpu_binding: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class GetScriptRequest(_message.Message):
     __slots__ = ("job",)
@@ -543,7 +583,7 @@ class JobStatus(_message.Message):
     def __init__(self, state: _Optional[str] = ..., reason: _Optional[str] = ..., finished: bool = ..., exit: _Optional[_Union[_common_pb2.ExitStatus, _Mapping]] = ..., variables: _Optional[_Iterable[str]] = ..., steps: _Optional[_Iterable[str]] = ..., step_count: _Optional[int] = ...) -> None: ...
 
 class StepSpec(_message.Message):
-    __slots__ = ("name", "min_nodes", "max_nodes", "tasks", "cpus_per_task", "tasks_per_node", "memory_per_node", "required_nodes", "excluded_nodes", "exact", "overlap", "overcommit", "cyclic", "time_limit", "work_dir", "stdin", "stdout", "stderr", "append", "pty", "relay_address", "relay_host")
+    __slots__ = ("name", "min_nodes", "max_nodes", "tasks", "cpus_per_task", "tasks_per_node", "memory_per_node", "required_nodes", "excluded_nodes", "exact", "overlap", "overcommit", "cyclic", "time_limit", "work_dir", "stdin", "stdout", "stderr", "append", "pty", "relay_address", "relay_host", "gres", "gpus")
     NAME_FIELD_NUMBER: _ClassVar[int]
     MIN_NODES_FIELD_NUMBER: _ClassVar[int]
     MAX_NODES_FIELD_NUMBER: _ClassVar[int]
@@ -566,6 +606,8 @@ class StepSpec(_message.Message):
     PTY_FIELD_NUMBER: _ClassVar[int]
     RELAY_ADDRESS_FIELD_NUMBER: _ClassVar[int]
     RELAY_HOST_FIELD_NUMBER: _ClassVar[int]
+    GRES_FIELD_NUMBER: _ClassVar[int]
+    GPUS_FIELD_NUMBER: _ClassVar[int]
     name: str
     min_nodes: int
     max_nodes: int
@@ -588,7 +630,9 @@ class StepSpec(_message.Message):
     pty: bool
     relay_address: str
     relay_host: str
-    def __init__(self, name: _Optional[str] = ..., min_nodes: _Optional[int] = ..., max_nodes: _Optional[int] = ..., tasks: _Optional[int] = ..., cpus_per_task: _Optional[int] = ..., tasks_per_node: _Optional[int] = ..., memory_per_node: _Optional[int] = ..., required_nodes: _Optional[str] = ..., excluded_nodes: _Optional[str] = ..., exact: bool = ..., overlap: bool = ..., overcommit: bool = ..., cyclic: bool = ..., time_limit: _Optional[int] = ..., work_dir: _Optional[str] = ..., stdin: _Optional[str] = ..., stdout: _Optional[str] = ..., stderr: _Optional[str] = ..., append: bool = ..., pty: bool = ..., relay_address: _Optional[str] = ..., relay_host: _Optional[str] = ...) -> None: ...
+    gres: str
+    gpus: GpuRequest
+    def __init__(self, name: _Optional[str] = ..., min_nodes: _Optional[int] = ..., max_nodes: _Optional[int] = ..., tasks: _Optional[int] = ..., cpus_per_task: _Optional[int] = ..., tasks_per_node: _Optional[int] = ..., memory_per_node: _Optional[int] = ..., required_nodes: _Optional[str] = ..., excluded_nodes: _Optional[str] = ..., exact: bool = ..., overlap: bool = ..., overcommit: bool = ..., cyclic: bool = ..., time_limit: _Optional[int] = ..., work_dir: _Optional[str] = ..., stdin: _Optional[str] = ..., stdout: _Optional[str] = ..., stderr: _Optional[str] = ..., append: bool = ..., pty: bool = ..., relay_address: _Optional[str] = ..., relay_host: _Optional[str] = ..., gres: _Optional[str] = ..., gpus: _Optional[_Union[GpuRequest, _Mapping]] = ...) -> None: ...
 
 class CreateStepRequest(_message.Message):
     __slots__ = ("request_id", "job_id", "spec", "payload")

@@ -7,7 +7,7 @@ from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Map
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class NodeSpec(_message.Message):
-    __slots__ = ("name", "hostname", "address", "port", "cpus", "boards", "sockets", "cores", "threads", "memory", "tmp_disk", "weight", "features", "active_features", "gres")
+    __slots__ = ("name", "hostname", "address", "port", "cpus", "boards", "sockets", "cores", "threads", "memory", "tmp_disk", "weight", "features", "active_features", "gres", "gpu_flags")
     NAME_FIELD_NUMBER: _ClassVar[int]
     HOSTNAME_FIELD_NUMBER: _ClassVar[int]
     ADDRESS_FIELD_NUMBER: _ClassVar[int]
@@ -23,6 +23,7 @@ class NodeSpec(_message.Message):
     FEATURES_FIELD_NUMBER: _ClassVar[int]
     ACTIVE_FEATURES_FIELD_NUMBER: _ClassVar[int]
     GRES_FIELD_NUMBER: _ClassVar[int]
+    GPU_FLAGS_FIELD_NUMBER: _ClassVar[int]
     name: str
     hostname: str
     address: str
@@ -38,7 +39,8 @@ class NodeSpec(_message.Message):
     features: _containers.RepeatedScalarFieldContainer[str]
     active_features: _containers.RepeatedScalarFieldContainer[str]
     gres: _containers.RepeatedCompositeFieldContainer[_common_pb2.Counted]
-    def __init__(self, name: _Optional[str] = ..., hostname: _Optional[str] = ..., address: _Optional[str] = ..., port: _Optional[int] = ..., cpus: _Optional[int] = ..., boards: _Optional[int] = ..., sockets: _Optional[int] = ..., cores: _Optional[int] = ..., threads: _Optional[int] = ..., memory: _Optional[int] = ..., tmp_disk: _Optional[int] = ..., weight: _Optional[int] = ..., features: _Optional[_Iterable[str]] = ..., active_features: _Optional[_Iterable[str]] = ..., gres: _Optional[_Iterable[_Union[_common_pb2.Counted, _Mapping]]] = ...) -> None: ...
+    gpu_flags: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, name: _Optional[str] = ..., hostname: _Optional[str] = ..., address: _Optional[str] = ..., port: _Optional[int] = ..., cpus: _Optional[int] = ..., boards: _Optional[int] = ..., sockets: _Optional[int] = ..., cores: _Optional[int] = ..., threads: _Optional[int] = ..., memory: _Optional[int] = ..., tmp_disk: _Optional[int] = ..., weight: _Optional[int] = ..., features: _Optional[_Iterable[str]] = ..., active_features: _Optional[_Iterable[str]] = ..., gres: _Optional[_Iterable[_Union[_common_pb2.Counted, _Mapping]]] = ..., gpu_flags: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Outage(_message.Message):
     __slots__ = ("reason", "user", "uid", "time")

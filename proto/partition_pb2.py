@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from rowel.proto import common_pb2 as rowel_dot_proto_dot_common__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1browel/proto/partition.proto\x12\x08rowel.v1\x1a\x18rowel/proto/common.proto\",\n\x06Memory\x12\x11\n\tmegabytes\x18\x01 \x01(\x04\x12\x0f\n\x07per_cpu\x18\x02 \x01(\x08\"\xef\x05\n\x0fPartitionRecord\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05nodes\x18\x02 \x03(\t\x12\x0f\n\x07\x64\x65\x66\x61ult\x18\x03 \x01(\x08\x12\r\n\x05state\x18\x04 \x01(\t\x12\x11\n\talternate\x18\x05 \x01(\t\x12\x0e\n\x06hidden\x18\x06 \x01(\x08\x12\x14\n\x0c\x64\x65\x66\x61ult_time\x18\x07 \x01(\x04\x12\x10\n\x08max_time\x18\x08 \x01(\x04\x12\x1c\n\x0fover_time_limit\x18\t \x01(\x04H\x00\x88\x01\x01\x12\x11\n\tmin_nodes\x18\n \x01(\x04\x12\x11\n\tmax_nodes\x18\x0b \x01(\x04\x12\x19\n\x11max_cpus_per_node\x18\x0c \x01(\x04\x12(\n\x0e\x64\x65\x66\x61ult_memory\x18\r \x01(\x0b\x32\x10.rowel.v1.Memory\x12$\n\nmax_memory\x18\x0e \x01(\x0b\x32\x10.rowel.v1.Memory\x12\x14\n\x0c\x61llow_groups\x18\x0f \x03(\t\x12\x16\n\x0e\x61llow_accounts\x18\x10 \x03(\t\x12\x15\n\rdeny_accounts\x18\x11 \x03(\t\x12\x13\n\x0b\x61lloc_nodes\x18\x12 \x03(\t\x12\x11\n\troot_only\x18\x13 \x01(\x08\x12\x1e\n\x11\x64isable_root_jobs\x18\x14 \x01(\x08H\x01\x88\x01\x01\x12\x1b\n\x13require_reservation\x18\x15 \x01(\x08\x12\x15\n\rpriority_tier\x18\x16 \x01(\r\x12\x19\n\x0cpreempt_mode\x18\x17 \x01(\tH\x02\x88\x01\x01\x12\x12\n\ngrace_time\x18\x18 \x01(\r\x12\x14\n\x0cleast_loaded\x18\x19 \x01(\x08\x12\x15\n\roversubscribe\x18\x1a \x01(\t\x12\x1b\n\x13priority_job_factor\x18\x1b \x01(\r\x12\x11\n\tallow_qos\x18\x1c \x03(\t\x12\x10\n\x08\x64\x65ny_qos\x18\x1d \x03(\t\x12\x0b\n\x03qos\x18\x1e \x01(\tB\x12\n\x10_over_time_limitB\x14\n\x12_disable_root_jobsB\x0f\n\r_preempt_mode\"\xae\x01\n\tPartition\x12)\n\x06record\x18\x01 \x01(\x0b\x32\x19.rowel.v1.PartitionRecord\x12\x14\n\x0cpreempt_mode\x18\x02 \x01(\t\x12\x12\n\ntotal_cpus\x18\x03 \x01(\x04\x12\x14\n\x0ctotal_memory\x18\x04 \x01(\x04\x12%\n\ntotal_gres\x18\x05 \x03(\x0b\x32\x11.rowel.v1.Counted\x12\x0f\n\x07visible\x18\x06 \x01(\x08\"\x17\n\x15ListPartitionsRequest\"5\n\nPartitions\x12\'\n\npartitions\x18\x01 \x03(\x0b\x32\x13.rowel.v1.Partition\"%\n\x07Setting\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t\"Z\n\x10PartitionChanges\x12#\n\x08settings\x18\x01 \x03(\x0b\x32\x11.rowel.v1.Setting\x12!\n\x05nodes\x18\x02 \x01(\x0b\x32\x12.rowel.v1.ListEdit\"g\n\x16\x43hangePartitionRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12+\n\x07\x63hanges\x18\x03 \x01(\x0b\x32\x1a.rowel.v1.PartitionChanges\":\n\x16\x44\x65letePartitionRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\tb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1browel/proto/partition.proto\x12\x08rowel.v1\x1a\x18rowel/proto/common.proto\",\n\x06Memory\x12\x11\n\tmegabytes\x18\x01 \x01(\x04\x12\x0f\n\x07per_cpu\x18\x02 \x01(\x08\"\xad\x06\n\x0fPartitionRecord\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05nodes\x18\x02 \x03(\t\x12\x0f\n\x07\x64\x65\x66\x61ult\x18\x03 \x01(\x08\x12\r\n\x05state\x18\x04 \x01(\t\x12\x11\n\talternate\x18\x05 \x01(\t\x12\x0e\n\x06hidden\x18\x06 \x01(\x08\x12\x14\n\x0c\x64\x65\x66\x61ult_time\x18\x07 \x01(\x04\x12\x10\n\x08max_time\x18\x08 \x01(\x04\x12\x1c\n\x0fover_time_limit\x18\t \x01(\x04H\x00\x88\x01\x01\x12\x11\n\tmin_nodes\x18\n \x01(\x04\x12\x11\n\tmax_nodes\x18\x0b \x01(\x04\x12\x19\n\x11max_cpus_per_node\x18\x0c \x01(\x04\x12(\n\x0e\x64\x65\x66\x61ult_memory\x18\r \x01(\x0b\x32\x10.rowel.v1.Memory\x12$\n\nmax_memory\x18\x0e \x01(\x0b\x32\x10.rowel.v1.Memory\x12\x14\n\x0c\x61llow_groups\x18\x0f \x03(\t\x12\x16\n\x0e\x61llow_accounts\x18\x10 \x03(\t\x12\x15\n\rdeny_accounts\x18\x11 \x03(\t\x12\x13\n\x0b\x61lloc_nodes\x18\x12 \x03(\t\x12\x11\n\troot_only\x18\x13 \x01(\x08\x12\x1e\n\x11\x64isable_root_jobs\x18\x14 \x01(\x08H\x01\x88\x01\x01\x12\x1b\n\x13require_reservation\x18\x15 \x01(\x08\x12\x15\n\rpriority_tier\x18\x16 \x01(\r\x12\x19\n\x0cpreempt_mode\x18\x17 \x01(\tH\x02\x88\x01\x01\x12\x12\n\ngrace_time\x18\x18 \x01(\r\x12\x14\n\x0cleast_loaded\x18\x19 \x01(\x08\x12\x15\n\roversubscribe\x18\x1a \x01(\t\x12\x1b\n\x13priority_job_factor\x18\x1b \x01(\r\x12\x11\n\tallow_qos\x18\x1c \x03(\t\x12\x10\n\x08\x64\x65ny_qos\x18\x1d \x03(\t\x12\x0b\n\x03qos\x18\x1e \x01(\t\x12\x1c\n\x14\x64\x65\x66\x61ult_cpus_per_gpu\x18\x1f \x01(\r\x12\x1e\n\x16\x64\x65\x66\x61ult_memory_per_gpu\x18  \x01(\x04\x42\x12\n\x10_over_time_limitB\x14\n\x12_disable_root_jobsB\x0f\n\r_preempt_mode\"\xae\x01\n\tPartition\x12)\n\x06record\x18\x01 \x01(\x0b\x32\x19.rowel.v1.PartitionRecord\x12\x14\n\x0cpreempt_mode\x18\x02 \x01(\t\x12\x12\n\ntotal_cpus\x18\x03 \x01(\x04\x12\x14\n\x0ctotal_memory\x18\x04 \x01(\x04\x12%\n\ntotal_gres\x18\x05 \x03(\x0b\x32\x11.rowel.v1.Counted\x12\x0f\n\x07visible\x18\x06 \x01(\x08\"\x17\n\x15ListPartitionsRequest\"5\n\nPartitions\x12\'\n\npartitions\x18\x01 \x03(\x0b\x32\x13.rowel.v1.Partition\"%\n\x07Setting\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t\"Z\n\x10PartitionChanges\x12#\n\x08settings\x18\x01 \x03(\x0b\x32\x11.rowel.v1.Setting\x12!\n\x05nodes\x18\x02 \x01(\x0b\x32\x12.rowel.v1.ListEdit\"g\n\x16\x43hangePartitionRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12+\n\x07\x63hanges\x18\x03 \x01(\x0b\x32\x1a.rowel.v1.PartitionChanges\":\n\x16\x44\x65letePartitionRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\tb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -35,19 +35,19 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_MEMORY']._serialized_start=67
   _globals['_MEMORY']._serialized_end=111
   _globals['_PARTITIONRECORD']._serialized_start=114
-  _globals['_PARTITIONRECORD']._serialized_end=865
-  _globals['_PARTITION']._serialized_start=868
-  _globals['_PARTITION']._serialized_end=1042
-  _globals['_LISTPARTITIONSREQUEST']._serialized_start=1044
-  _globals['_LISTPARTITIONSREQUEST']._serialized_end=1067
-  _globals['_PARTITIONS']._serialized_start=1069
-  _globals['_PARTITIONS']._serialized_end=1122
-  _globals['_SETTING']._serialized_start=1124
-  _globals['_SETTING']._serialized_end=1161
-  _globals['_PARTITIONCHANGES']._serialized_start=1163
-  _globals['_PARTITIONCHANGES']._serialized_end=1253
-  _globals['_CHANGEPARTITIONREQUEST']._serialized_start=1255
-  _globals['_CHANGEPARTITIONREQUEST']._serialized_end=1358
-  _globals['_DELETEPARTITIONREQUEST']._serialized_start=1360
-  _globals['_DELETEPARTITIONREQUEST']._serialized_end=1418
+  _globals['_PARTITIONRECORD']._serialized_end=927
+  _globals['_PARTITION']._serialized_start=930
+  _globals['_PARTITION']._serialized_end=1104
+  _globals['_LISTPARTITIONSREQUEST']._serialized_start=1106
+  _globals['_LISTPARTITIONSREQUEST']._serialized_end=1129
+  _globals['_PARTITIONS']._serialized_start=1131
+  _globals['_PARTITIONS']._serialized_end=1184
+  _globals['_SETTING']._serialized_start=1186
+  _globals['_SETTING']._serialized_end=1223
+  _globals['_PARTITIONCHANGES']._serialized_start=1225
+  _globals['_PARTITIONCHANGES']._serialized_end=1315
+  _globals['_CHANGEPARTITIONREQUEST']._serialized_start=1317
+  _globals['_CHANGEPARTITIONREQUEST']._serialized_end=1420
+  _globals['_DELETEPARTITIONREQUEST']._serialized_start=1422
+  _globals['_DELETEPARTITIONREQUEST']._serialized_end=1480
 # @@protoc_insertion_point(module_scope)

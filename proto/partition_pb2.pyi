@@ -15,7 +15,7 @@ class Memory(_message.Message):
     def __init__(self, megabytes: _Optional[int] = ..., per_cpu: bool = ...) -> None: ...
 
 class PartitionRecord(_message.Message):
-    __slots__ = ("name", "nodes", "default", "state", "alternate", "hidden", "default_time", "max_time", "over_time_limit", "min_nodes", "max_nodes", "max_cpus_per_node", "default_memory", "max_memory", "allow_groups", "allow_accounts", "deny_accounts", "alloc_nodes", "root_only", "disable_root_jobs", "require_reservation", "priority_tier", "preempt_mode", "grace_time", "least_loaded", "oversubscribe", "priority_job_factor", "allow_qos", "deny_qos", "qos")
+    __slots__ = ("name", "nodes", "default", "state", "alternate", "hidden", "default_time", "max_time", "over_time_limit", "min_nodes", "max_nodes", "max_cpus_per_node", "default_memory", "max_memory", "allow_groups", "allow_accounts", "deny_accounts", "alloc_nodes", "root_only", "disable_root_jobs", "require_reservation", "priority_tier", "preempt_mode", "grace_time", "least_loaded", "oversubscribe", "priority_job_factor", "allow_qos", "deny_qos", "qos", "default_cpus_per_gpu", "default_memory_per_gpu")
     NAME_FIELD_NUMBER: _ClassVar[int]
     NODES_FIELD_NUMBER: _ClassVar[int]
     DEFAULT_FIELD_NUMBER: _ClassVar[int]
@@ -46,6 +46,8 @@ class PartitionRecord(_message.Message):
     ALLOW_QOS_FIELD_NUMBER: _ClassVar[int]
     DENY_QOS_FIELD_NUMBER: _ClassVar[int]
     QOS_FIELD_NUMBER: _ClassVar[int]
+    DEFAULT_CPUS_PER_GPU_FIELD_NUMBER: _ClassVar[int]
+    DEFAULT_MEMORY_PER_GPU_FIELD_NUMBER: _ClassVar[int]
     name: str
     nodes: _containers.RepeatedScalarFieldContainer[str]
     default: bool
@@ -76,7 +78,9 @@ class PartitionRecord(_message.Message):
     allow_qos: _containers.RepeatedScalarFieldContainer[str]
     deny_qos: _containers.RepeatedScalarFieldContainer[str]
     qos: str
-    def __init__(self, name: _Optional[str] = ..., nodes: _Optional[_Iterable[str]] = ..., default: bool = ..., state: _Optional[str] = ..., alternate: _Optional[str] = ..., hidden: bool = ..., default_time: _Optional[int] = ..., max_time: _Optional[int] = ..., over_time_limit: _Optional[int] = ..., min_nodes: _Optional[int] = ..., max_nodes: _Optional[int] = ..., max_cpus_per_node: _Optional[int] = ..., default_memory: _Optional[_Union[Memory, _Mapping]] = ..., max_memory: _Optional[_Union[Memory, _Mapping]] = ..., allow_groups: _Optional[_Iterable[str]] = ..., allow_accounts: _Optional[_Iterable[str]] = ..., deny_accounts: _Optional[_Iterable[str]] = ..., alloc_nodes: _Optional[_Iterable[str]] = ..., root_only: bool = ..., disable_root_jobs: bool = ..., require_reservation: bool = ..., priority_tier: _Optional[int] = ..., preempt_mode: _Optional[str] = ..., grace_time: _Optional[int] = ..., least_loaded: bool = ..., oversubscribe: _Optional[str] = ..., priority_job_factor: _Optional[int] = ..., allow_qos: _Optional[_Iterable[str]] = ..., deny_qos: _Optional[_Iterable[str]] = ..., qos: _Optional[str] = ...) -> None: ...
+    default_cpus_per_gpu: int
+    default_memory_per_gpu: int
+    def __init__(self, name: _Optional[str] = ..., nodes: _Optional[_Iterable[str]] = ..., default: bool = ..., state: _Optional[str] = ..., alternate: _Optional[str] = ..., hidden: bool = ..., default_time: _Optional[int] = ..., max_time: _Optional[int] = ..., over_time_limit: _Optional[int] = ..., min_nodes: _Optional[int] = ..., max_nodes: _Optional[int] = ..., max_cpus_per_node: _Optional[int] = ..., default_memory: _Optional[_Union[Memory, _Mapping]] = ..., max_memory: _Optional[_Union[Memory, _Mapping]] = ..., allow_groups: _Optional[_Iterable[str]] = ..., allow_accounts: _Optional[_Iterable[str]] = ..., deny_accounts: _Optional[_Iterable[str]] = ..., alloc_nodes: _Optional[_Iterable[str]] = ..., root_only: bool = ..., disable_root_jobs: bool = ..., require_reservation: bool = ..., priority_tier: _Optional[int] = ..., preempt_mode: _Optional[str] = ..., grace_time: _Optional[int] = ..., least_loaded: bool = ..., oversubscribe: _Optional[str] = ..., priority_job_factor: _Optional[int] = ..., allow_qos: _Optional[_Iterable[str]] = ..., deny_qos: _Optional[_Iterable[str]] = ..., qos: _Optional[str] = ..., default_cpus_per_gpu: _Optional[int] = ..., default_memory_per_gpu: _Optional[int] = ...) -> None: ...
 
 class Partition(_message.Message):
     __slots__ = ("record", "preempt_mode", "total_cpus", "total_memory", "total_gres", "visible")
