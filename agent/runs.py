@@ -86,6 +86,11 @@ class LocalRun:
             if epilog:
                 yield report(Event.RELEASED)
 
+    def last_alive(self) -> int:
+        """When it last had a process, or 0 if it never had one."""
+        handles, now = self._handles.values(), int(time.time())
+        return max((each.outcome.time if each.outcome else now for each in handles), default=0)
+
     def discard(self, orders: NodeOrders) -> bool:
         """End a run that the controller no longer has here. Returns whether it has gone."""
         self._tidy(set(), orders)
