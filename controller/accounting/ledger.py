@@ -1,31 +1,152 @@
 """The accounting database, which follows the log and outlasts its trimming."""
 
+import logging
+import sqlite3
+import threading
+from collections import deque
 from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
+from msgspec.structs import astuple
+
+from rowel.controller.accounting import history, job_rows, notes, tables, transfer
 from rowel.controller.state.entry import Entry
 from rowel.controller.state.state import State
+from rowel.model.errors import FailedPrecondition, ResourceExhausted, RowelError
+
+logger = logging.getLogger(__name__)
+
+LEDGER_FILE = "rowel.accounting.db"
+_LINGER_SECONDS = 0.2
+_RETRY_SECONDS = 5.0
+_BATCH_ENTRIES = 2000
+_DERIVATIONS = (
+    (tables.JOBS, job_rows.rows),
+    (tables.EVENTS, history.event_rows),
+    (tables.RESERVATIONS, history.reservation_rows),
+)
 
 
 class Ledger:
+    """Entries wait in memory, and a thread writes them in batches. A reader first writes those
+    that wait, and so sees every change that has been acknowledged.
+
+    The file records how far it has come, in the transaction that takes it there. Whatever a crash
+    takes from it is therefore noted again when the log is replayed.
+    """
+
     def __init__(self, state_dir: Path) -> None:
+        self.path = state_dir / LEDGER_FILE
+        self._db = tables.open_for_writing(self.path)
         # The number of the last entry that has been noted.
-        self.position = 0
+        self.position: int = self._db.execute("SELECT position FROM progress").fetchone()[0]
+        self._waiting: deque[notes.Note] = deque()
+        self._lock = threading.Lock()
+        self._woken, self._closing = threading.Event(), threading.Event()
+        self._thread = threading.Thread(target=self._keep_up, name="ledger", daemon=True)
+        self._thread.start()
+
+    @property
+    def backlog(self) -> int:
+        return len(self._waiting)
 
     def note(self, entry: Entry, before: State) -> None:
         """Does not block. An entry that has been noted already is passed over."""
-        self.position = max(self.position, entry.number)
+        if entry.number > self.position:
+            self.position = entry.number
+            self._waiting.append(notes.take(entry, before))
+            if not self._woken.is_set():
+                self._woken.set()
+
+    def check_follows(self, position: int) -> None:
+        """Given how far the log reaches. A ledger that is ahead of it would miss new entries."""
+        if self.position > position:
+            raise FailedPrecondition(
+                f"{self.path} is newer than the log beside it; restore both from one backup,"
+                " or move it aside to keep only the jobs that the log still has"
+            )
+
+    def catch_up(self) -> None:
+        """Return once readers see all that has been noted. Any thread may call this."""
+        goal = self.position
+        while self._waiting:
+            with self._lock:
+                count = min(len(self._waiting), _BATCH_ENTRIES)
+                if not count or self._waiting[0].entry.number > goal:
+                    return
+                self._write([self._waiting[index] for index in range(count)])
+                for _ in range(count):
+                    self._waiting.popleft()
 
     def sync(self) -> None:
         """Return once all that has been noted is on disk. Any thread may call this."""
+        self.catch_up()
+        with self._lock, self._writing(durably=True):
+            self._db.execute("UPDATE progress SET syncs = syncs + 1")
+
+    @contextmanager
+    def reading(self) -> Iterator[sqlite3.Connection]:
+        self.catch_up()
+        with tables.reading(self.path) as db:
+            yield db
 
     def export(self, after: int) -> Iterator[bytes]:
         """The rows that later entries have written, in compressed pieces of at most 512 KiB."""
-        return iter(())
+        with self.reading() as db:
+            yield from transfer.export(db, after)
 
     def absorb(self, pieces: Iterator[bytes], position: int) -> None:
         """Take in another ledger's exports, oldest first, which reach up to `position`."""
+        self.catch_up()
+        with self._lock, self._writing(durably=True):
+            for table, rows in transfer.rows_in(pieces):
+                tables.put(self._db, table, rows)
+            self._reach(position)
         self.position = max(self.position, position)
 
     def close(self) -> None:
-        self.sync()
+        if self._closing.is_set():
+            return
+        self._closing.set()
+        self._woken.set()
+        self._thread.join()
+        with suppress(RowelError):  # the log still has it
+            self.sync()
+        self._db.close()
+
+    def _keep_up(self) -> None:
+        while self._woken.wait() and not self._closing.wait(_LINGER_SECONDS):
+            self._woken.clear()
+            try:
+                self.catch_up()
+            except RowelError as error:
+                logger.error("%s", error.detail)
+                self._closing.wait(_RETRY_SECONDS)
+            if self._waiting or self._closing.is_set():
+                self._woken.set()
+
+    def _write(self, batch: list[notes.Note]) -> None:
+        with self._writing():
+            for table, derive in _DERIVATIONS:
+                rows: list[tuple[Any, ...]] = []
+                for note in batch:
+                    try:
+                        rows += map(astuple, derive(note))
+                    except Exception:  # one entry must not hold up all that follow
+                        logger.exception("entry %d is missing from accounting", note.entry.number)
+                tables.put(self._db, table, rows)
+            self._reach(batch[-1].entry.number)
+
+    def _reach(self, position: int) -> None:
+        self._db.execute("UPDATE progress SET position = max(position, ?)", (position,))
+
+    @contextmanager
+    def _writing(self, *, durably: bool = False) -> Iterator[None]:
+        try:
+            self._db.execute(f"PRAGMA synchronous = {'FULL' if durably else 'NORMAL'}")
+            with self._db:
+                yield
+        except sqlite3.Error as error:
+            raise ResourceExhausted(f"the controller cannot write {self.path}: {error}") from None
