@@ -1,0 +1,1 @@
+"""sacct: the jobs and steps that have been, and those that are."""

@@ -1,0 +1,1 @@
+"""sacctmgr: accounts, their users, and who administers."""
