@@ -6,7 +6,9 @@ from itertools import count
 from typing import Any
 
 from rowel.client.connection import Connection
+from rowel.model.accounting import Event, JobSearch, ReservationUse, Subject
 from rowel.model.advice import Estimate
+from rowel.model.associations import AssociationChanges, Associations
 from rowel.model.calendar import Series
 from rowel.model.cluster_info import ClusterInfo, JobStatus
 from rowel.model.errors import InvalidArgument
@@ -19,6 +21,7 @@ from rowel.model.node_view import NodeView
 from rowel.model.ordering import SortKey
 from rowel.model.partition import PartitionChanges, PartitionView
 from rowel.model.reservation import ReservationChanges, ReservationView
+from rowel.model.statistics import Statistics
 from rowel.model.step import ExitStatus, StepSpec
 from rowel.proto import job_pb2, wire
 from rowel.proto.wire import from_wire
@@ -122,6 +125,29 @@ class Client:
 
     def ping_controllers(self) -> list[Ping]:
         return [from_wire(each, Ping) for each in self.call("PingControllers").pings]
+
+    def search_jobs(
+        self, search: JobSearch, columns: Sequence[str]
+    ) -> Iterator[dict[str, Sequence[Any]]]:
+        """Pages of accounting: the values of each named field of `JobRow`, and of `cluster`."""
+        for chunk in self.stream("SearchJobs", search=search, columns=columns):
+            values = (column.texts or column.numbers for column in chunk.columns)
+            yield dict(zip(columns, values, strict=True), cluster=[chunk.cluster] * chunk.rows)
+
+    def history(self, subject: Subject, name: str) -> tuple[list[Event], list[ReservationUse]]:
+        chunks = list(self.stream("GetHistory", subject=subject, name=name))
+        events = [from_wire(each, Event) for chunk in chunks for each in chunk.events]
+        return events, [from_wire(each, ReservationUse) for each in chunks[0].uses]
+
+    def associations(self, consumption_seconds: int = 0) -> Associations:
+        answer = self.call("ListAssociations", consumption_seconds=consumption_seconds)
+        return from_wire(answer, Associations)
+
+    def change_associations(self, changes: AssociationChanges) -> None:
+        self._change("ChangeAssociations", changes=changes)
+
+    def statistics(self, *, reset: bool = False) -> Statistics:
+        return from_wire(self.call("GetStatistics", reset=reset), Statistics)
 
     def call(self, method: str, /, **fields: Any) -> Any:
         return self.connection.call(method, _request(method, fields))

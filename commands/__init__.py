@@ -2,12 +2,16 @@
 
 # Slurm's commands, and the module of each in this package.
 MODULES = {
+    "sacct": "sacct.main",
+    "sacctmgr": "sacctmgr.main",
     "salloc": "jobs.salloc",
     "sbatch": "jobs.sbatch",
     "scancel": "scancel",
     "scontrol": "scontrol.main",
+    "sdiag": "sdiag",
     "sinfo": "sinfo",
     "smd": "smd",
     "squeue": "squeue",
     "srun": "jobs.srun",
+    "sshare": "sshare",
 }

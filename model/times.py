@@ -38,10 +38,13 @@ class InvalidTime(InvalidArgument):
         )
 
 
-def parse_time(text: str, now: int, zone: tzinfo) -> int:
-    """Seconds since 1970. A time or date that is incomplete means its next occurrence."""
+def parse_time(text: str, now: int, zone: tzinfo, *, past: bool = False) -> int:
+    """Seconds since 1970. A time or date that is incomplete means its next occurrence.
+
+    With `past` it means today, or this year.
+    """
     try:
-        instant = _read(text, now, zone)
+        instant = _read(text, now, zone, past)
     except (ValueError, OverflowError) as error:
         raise InvalidTime(text, len(text), str(error)) from None
     if not 0 < instant < LAST_TIME:
@@ -49,7 +52,7 @@ def parse_time(text: str, now: int, zone: tzinfo) -> int:
     return instant
 
 
-def _read(text: str, now: int, zone: tzinfo) -> int:
+def _read(text: str, now: int, zone: tzinfo, past: bool) -> int:
     if relative := _RELATIVE.fullmatch(text):
         minus, count, unit = relative.groups("")
         return now + int(minus + (count or "0")) * _unit(unit.lower())
@@ -59,7 +62,7 @@ def _read(text: str, now: int, zone: tzinfo) -> int:
         return int(datetime.fromisoformat(text.upper()).timestamp())
     day, clock = _day_and_clock(text)
     wall_clock = datetime.fromtimestamp(now, zone).replace(tzinfo=None)
-    return int(datetime.combine(_day(day, clock, wall_clock), clock, zone).timestamp())
+    return int(datetime.combine(_day(day, clock, wall_clock, past), clock, zone).timestamp())
 
 
 def _day_and_clock(text: str) -> tuple[re.Match[str] | None, time]:
@@ -98,13 +101,13 @@ def _clock(match: re.Match[str]) -> time:
     return time(hour, int(match[2] or 0), int(match[3] or 0))
 
 
-def _day(match: re.Match[str] | None, clock: time, now: datetime) -> date:
+def _day(match: re.Match[str] | None, clock: time, now: datetime, past: bool) -> date:
     if match is None:
-        return now.date() + timedelta(days=clock <= now.time())
+        return now.date() + timedelta(days=not past and clock <= now.time())
     if match["named"]:
         return now.date() + timedelta(days=_NAMED_DAYS[match["named"].lower()])
     if match["iso"]:
         return date(*map(int, match["iso"].split("-")))
     month, day, *year = map(int, re.findall(r"\d\d?", match[0]))
-    has_passed = (month, day, clock) <= (now.month, now.day, now.time())
+    has_passed = not past and (month, day, clock) <= (now.month, now.day, now.time())
     return date(2000 + year[0] if year else now.year + has_passed, month, day)

@@ -1,3 +1,4 @@
+from rowel.proto import accounting_pb2 as _accounting_pb2
 from rowel.proto import advice_pb2 as _advice_pb2
 from rowel.proto import agent_pb2 as _agent_pb2
 from rowel.proto import backup_pb2 as _backup_pb2

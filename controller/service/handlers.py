@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from rowel.controller.service import (
+    accounting_handlers,
     advice_handlers,
     agent_handlers,
     backup_handlers,
@@ -42,6 +43,11 @@ HANDLERS: dict[str, Callable[..., Any]] = {
     "RemoveHost": host_handlers.on_one_machine,
     "ListHosts": host_handlers.list_hosts,
     "PingControllers": host_handlers.ping_controllers,
+    "SearchJobs": accounting_handlers.search_jobs,
+    "GetHistory": accounting_handlers.get_history,
+    "ListAssociations": accounting_handlers.list_associations,
+    "ChangeAssociations": accounting_handlers.change_associations,
+    "GetStatistics": accounting_handlers.get_statistics,
     "WatchNode": agent_handlers.watch_node,
     "GetLaunch": agent_handlers.get_launch,
     "ReportNode": agent_handlers.report_node,

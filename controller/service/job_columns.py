@@ -1,20 +1,21 @@
 """The value of each column of a job listing."""
 
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
 from operator import attrgetter
 from typing import Any, NamedTuple
 
 from rowel.controller.service.scheduling import Scheduling
+from rowel.controller.state.requested import Size, requested_size
 from rowel.controller.state.state import State
 from rowel.model import hostlist
 from rowel.model.errors import InvalidArgument
-from rowel.model.gpus import as_gres, gpu_count, gres_wanted
+from rowel.model.gpus import as_gres
 from rowel.model.job import STATE_CODES, Job
 from rowel.model.job_spec import JobSpec, Shape
 from rowel.model.limits import UNLIMITED
 from rowel.model.reasons import Reason
-from rowel.model.resources import Counted, format_counted, summed
+from rowel.model.resources import format_counted, summed
 from rowel.model.signals import signal_description
 from rowel.model.step import BATCH_STEP, Step
 from rowel.proto import job_pb2
@@ -28,20 +29,12 @@ class Row(NamedTuple):
     step: Step | None = None
 
 
-class _Size(NamedTuple):
-    nodes: int
-    cpus: int
-    memory: int
-    tasks: int
-    gres: tuple[Counted, ...]
-
-
 class JobColumns:
     """A column is a method of this class, or else the field of the job that has its name."""
 
     def __init__(self, state: State, scheduling: Scheduling, now: int) -> None:
         self._state, self._scheduling, self._now = state, scheduling, now
-        self._estimate = lru_cache(None)(self._estimated_size)
+        self._estimate = lru_cache(None)(partial(requested_size, state.demands))
 
     def reader(self, name: str) -> Callable[[Row], Any]:
         if name == "rows" or name not in job_pb2.JobColumns.DESCRIPTOR.fields_by_name:
@@ -227,23 +220,8 @@ class JobColumns:
     def mail_types(self, job: Job) -> str:
         return ",".join(job.spec.mail_types)
 
-    def _requested(self, job: Job) -> _Size:
+    def _requested(self, job: Job) -> Size:
         return self._estimate(job.spec.shape, job.partitions[0])
-
-    def _estimated_size(self, shape: Shape, partition: str) -> _Size:
-        try:
-            demand = self._state.demands.of(shape, partition)
-            nodes, node_memory = demand.fewest_nodes(), demand.smallest_memory()
-        except (InvalidArgument, KeyError):  # its partition, nodes or features have gone
-            nodes, node_memory = shape.min_nodes or 1, 0
-        tasks = shape.tasks or nodes * (shape.tasks_per_node or 1)
-        cpus = (nodes if shape.overcommit else tasks) * (shape.cpus_per_task or 1)
-        gres = gres_wanted(shape.gres, shape.gpus, shape.sockets_per_node).in_all(nodes, tasks)
-        cpus = max(cpus, nodes * shape.min_cpus, gpu_count(gres) * shape.gpus.cpus_each)
-        memory = (shape.memory_per_cpu or 0) * cpus or gpu_count(gres) * shape.gpus.memory_each
-        memory = memory or nodes * (shape.memory_per_node or node_memory)
-        nodes, cpus, memory, tasks = (min(n, UNLIMITED) for n in (nodes, cpus, memory, tasks))
-        return _Size(nodes, cpus, memory, tasks, gres)
 
 
 _PATHS = {

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
+from rowel.controller.accounting.tally import Tally
 from rowel.controller.scheduler.backfill import Pass
 from rowel.controller.scheduler.eligibility import standing_reason
 from rowel.controller.scheduler.plan import Forecast, Plan, Snapshot, Wait
@@ -35,6 +36,7 @@ class Scheduling:
         self.whole_plan = Plan()  # the last whose forecast came to its end
         self.last_pass_time = 0
         self.on_pass: Callable[[float], None] = lambda seconds: None
+        self.tally = Tally(writer.state, clock())
         self._waits: dict[int, Wait] = {}
         self._writer, self._presence, self._clock = writer, presence, clock
         self._changed = asyncio.Event()
@@ -81,16 +83,21 @@ class Scheduling:
         scheduling = await asyncio.to_thread(_decided, snapshot, now)
         plan, thinking = scheduling.plan, time.monotonic() - began
         self.on_pass(thinking)
+        depth = len(plan.starts) + len(plan.waits)
+        self.tally.decisions = self.tally.decisions.after(thinking, depth, now)
         if plan.has_actions:
             await self._writer.execute(Operation("schedule", partial(starts.carry_out, plan=plan)))
         self._publish(plan, snapshot, now)
 
-        overdue = time.monotonic() - self._last_forecast > _FORECAST_SECONDS
+        began = time.monotonic()
+        overdue = began - self._last_forecast > _FORECAST_SECONDS
         if await asyncio.to_thread(
             scheduling.forecast, lambda: self._changed.is_set() and not overdue
         ):
             self.forecasts, self.planned_nodes = plan.forecasts, plan.planned_nodes
             self.whole_plan, self._last_forecast = plan, time.monotonic()
+            seconds = self._last_forecast - began
+            self.tally.forecasts = self.tally.forecasts.after(seconds, len(plan.forecasts), now)
         # Under a stream of changes, leave at least half of the time to the callers.
         await asyncio.sleep(min(thinking, _RETRY_SECONDS))
         # A plan that was refused whole changes nothing, and so would wake nobody.
@@ -107,6 +114,7 @@ class Scheduling:
 
     def _note(self, entry: Entry) -> None:
         self._changed.set()
+        self.tally.note(entry)
         for job in entry.jobs:
             if not job.pending or job.hold:
                 self._waits.pop(job.id, None)

@@ -193,6 +193,13 @@ KEYS = by_name(
     Key("ProctrackType", "process_tracking", unused=any_but("cgroup", "linuxproc", "pgid")),
     Key("TaskPlugin", "task_plugins", split_list, _listed, any_but("cgroup", "affinity", "none")),
     Key("JobAcctGatherParams", "gather_parameters", split_list, _listed, any_but("OverMemoryKill")),
+    Key(
+        "AccountingStoreFlags",
+        "accounting_flags",
+        lambda text: split_list(text.lower()),
+        _listed,
+        any_but("job_comment"),
+    ),
     Key("EnforcePartLimits", "enforce_partition_limits", _enforcement),
     Key("DisableRootJobs", "disable_root_jobs", parse_yes_no, lambda on: "yes" if on else "no"),
     _number("FirstJobId", "first_job_id", 1, 0x3FFFFFF),
@@ -247,7 +254,7 @@ INERT = names("""
     AccountingStorageBackupHost AccountingStorageExternalHost
     AccountingStorageHost AccountingStorageLoc AccountingStorageParameters AccountingStoragePass
     AccountingStoragePort AccountingStorageTRES AccountingStorageUser
-    AccountingStoreFlags AccountingStoreJobComment AcctGatherEnergyType AcctGatherFilesystemType
+    AccountingStoreJobComment AcctGatherEnergyType AcctGatherFilesystemType
     AcctGatherInterconnectType AcctGatherNodeFreq AcctGatherProfileType AllowSpecResourcesUsage
     AuthAltParameters AuthAltTypes AuthInfo AuthType BackupAddr BackupController
     BatchStartTimeout BcastExclude BcastParameters BurstBufferType CacheGroups CertgenParameters

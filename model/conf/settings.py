@@ -79,6 +79,7 @@ class Settings(Record, frozen=True):
 
     accounting_type: str = ""
     accounting_enforce: tuple[str, ...] = ()
+    accounting_flags: tuple[str, ...] = ()
 
     # With endpoints, the log is kept in etcd and every SlurmctldHost may lead.
     etcd: tuple[str, ...] = ()
@@ -110,6 +111,11 @@ class Settings(Record, frozen=True):
     def has_accounting(self) -> bool:
         """Whether Slurm would have a database. Rowel records jobs either way."""
         return self.enforces_associations or self.accounting_type.endswith("/slurmdbd")
+
+    @property
+    def shows_job_comments(self) -> bool:
+        """In sacct. Slurm's database takes them only when it is told to."""
+        return "job_comment" in self.accounting_flags or not self.has_accounting
 
     @property
     def counts_memory(self) -> bool:
