@@ -1,0 +1,109 @@
+"""Watch: the stream behind `rowel wait` and `rowel watch`."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Iterator
+from contextlib import suppress
+
+from rowel.controller.service import views
+from rowel.controller.service.context import Context
+from rowel.controller.service.feed import Key
+from rowel.controller.service.job_columns import JobColumns, Row
+from rowel.controller.state import selection
+from rowel.model.errors import InvalidArgument
+from rowel.model.identity import User
+from rowel.model.job import Job
+from rowel.model.job_control import JobFilter
+from rowel.model.record import replace
+from rowel.proto import job_pb2, watch_pb2
+from rowel.proto.wire import from_wire, to_wire
+
+_CHUNK_ROWS = 250
+# After each piece of work a watcher rests, and so takes a tenth of the loop's time at most.
+_REST_FACTOR = 9
+_ROUND_SECONDS = 0.02
+
+
+async def watch(
+    context: Context, request: watch_pb2.WatchRequest, user: User
+) -> AsyncIterator[watch_pb2.Changes]:
+    if not request.seconds >= 0:
+        raise InvalidArgument(f"{request.seconds} is not a number of seconds")
+    watcher = _Watcher(context, request, user)
+    end = time.monotonic() + request.seconds if request.HasField("seconds") else None
+    ids = () if request.with_cluster else (each.id for each in watcher.wanted.ids)
+    with context.feed.following(ids) as changed:
+        while True:
+            changed.clear()
+            began = time.thread_time()
+            for message in watcher.next_round():
+                work = time.thread_time() - began
+                yield message
+                await asyncio.sleep(work * _REST_FACTOR)
+                began = time.thread_time()
+            await asyncio.sleep(max((time.thread_time() - began) * _REST_FACTOR, _ROUND_SECONDS))
+            if end is not None and time.monotonic() >= end:
+                return
+            with suppress(TimeoutError):
+                await asyncio.wait_for(changed.wait(), end and end - time.monotonic())
+
+
+class _Watcher:
+    def __init__(self, context: Context, request: watch_pb2.WatchRequest, user: User) -> None:
+        self.wanted = from_wire(request.filter, JobFilter)
+        self._context, self._request, self._user = context, request, user
+        self._position: int | None = None
+        self._shown: set[int] = set()
+        self._reservations: object = None
+
+    def next_round(self) -> Iterator[watch_pb2.Changes]:
+        """Its records are fixed before the first message is made."""
+        context, now = self._context, self._context.clock()
+        changed = None if self._position is None else context.feed.since(self._position)
+        self._position = context.feed.position
+        jobs = sorted(self._jobs(changed, now), key=lambda job: job.place)
+        present = {job.id for job in jobs}
+        gone = set() if changed is None else (self._shown & changed) - present
+        self._shown = present if changed is None else (self._shown - gone) | present
+        rest = self._cluster(changed, now) if self._request.with_cluster else watch_pb2.Changes()
+        rest.gone_jobs.extend(sorted(gone))
+        if changed is not None and not jobs and not rest.ListFields():
+            return
+
+        columns = JobColumns(context.state, context.scheduling, now)
+        readers = {name: columns.reader(name) for name in self._request.columns}
+        starts = range(0, len(jobs) or 1, _CHUNK_ROWS)
+        for first in starts:
+            rows = [Row(job) for job in jobs[first : first + _CHUNK_ROWS]]
+            message = rest if first == starts[-1] else watch_pb2.Changes()
+            message.afresh, message.last = changed is None and not first, message is rest
+            values = {name: map(read, rows) for name, read in readers.items()}
+            message.jobs.CopyFrom(job_pb2.JobColumns(rows=len(rows), **values))
+            yield message
+
+    def _jobs(self, changed: set[Key] | None, now: int) -> Iterator[Job]:
+        state, wanted = self._context.state, self.wanted
+        if wanted.ids:
+            for job, tasks in selection.selected(state, wanted, now):
+                if changed is None or job.id in changed:
+                    array = job.array and replace(job.array, tasks=tasks or job.array.tasks)
+                    yield replace(job, array=array)
+            return
+        passes, partitions = selection.predicate(state, wanted, now), state.partitions.values()
+        hidden = {each.name for each in partitions if not views.is_visible(state, each, self._user)}
+        ids = state.jobs if changed is None else (key for key in changed if isinstance(key, int))
+        for job in filter(None, map(state.jobs.get, ids)):
+            if passes(job) and not hidden.issuperset(job.partitions):
+                yield job
+
+    def _cluster(self, changed: set[Key] | None, now: int) -> watch_pb2.Changes:
+        state = self._context.state
+        names = state.nodes if changed is None else (k for k in changed if isinstance(k, str))
+        fields: dict[str, object] = {"nodes": list(filter(None, map(state.nodes.get, names)))}
+        # A reservation begins without an entry, but never without a pass that wakes us.
+        reservations = [(each, each.is_active(now)) for each in state.reservations.values()]
+        if reservations != self._reservations:
+            self._reservations = reservations
+            listed = [views.reservation_view(state, each, now) for each, _ in reservations]
+            fields["reservations"] = {"reservations": listed}
+        return to_wire(watch_pb2.Changes, None, **fields)
