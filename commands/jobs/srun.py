@@ -17,6 +17,7 @@ from rowel.commands.options import Arguments, option, refused, without_effect
 from rowel.commands.refusals import Exit, refusal, refusing
 from rowel.model import frames
 from rowel.model.errors import Cause, RowelError
+from rowel.model.gpus import GpuRequest
 from rowel.model.job_control import JobAction, JobFilter, Receipt, Verb
 from rowel.model.job_ids import JobId
 from rowel.model.job_spec import JobSpec, Payload
@@ -26,7 +27,7 @@ from rowel.model.step import ExitStatus, StepSpec
 from rowel.model.values import parse_choice, parse_integer, parse_yes_no
 
 # A job's own SLURM_* variables describe that job, and must not be read back as a step's options.
-_INHERITED = ("partition", "reservation", "account", "time", "constraint", "hint", "wckey")
+_INHERITED = ("partition", "reservation", "account", "time", "constraint", "hint", "wckey", "gres")
 
 OPTIONS = [
     *(
@@ -164,6 +165,8 @@ class _Step:
             append=reader.appends(),
             pty="pty" in arguments,
             relay_address=self._streams.address,
+            gres=shape.gres,
+            gpus=shape.gpus,
         )
 
     def run(self, allocation: Allocation, *, is_whole_job: bool) -> ExitStatus:
@@ -172,6 +175,7 @@ class _Step:
             self._spec = replace(
                 self._spec, min_nodes=0, max_nodes=0, required_nodes="", exact=False, time_limit=0
             )
+            self._spec = replace(self._spec, gres="", gpus=GpuRequest())
         created = self._create(allocation)
         streams.expect(
             created.step_nodes,
