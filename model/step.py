@@ -22,6 +22,10 @@ class ExitStatus(Record, frozen=True):
     def shell_code(self) -> int:
         return 128 + self.signal if self.signal else self.code
 
+    def of_job(self, state: str) -> int:
+        """The exit status of a command that has waited for a job that ended thus."""
+        return self.code or int(bool(self.signal) or state != "COMPLETED")
+
     def worse(self, other: "ExitStatus") -> "ExitStatus":
         return other if other.shell_code > self.shell_code else self
 

@@ -10,6 +10,7 @@ from rowel.proto import job_pb2 as _job_pb2
 from rowel.proto import node_pb2 as _node_pb2
 from rowel.proto import partition_pb2 as _partition_pb2
 from rowel.proto import reservation_pb2 as _reservation_pb2
+from rowel.proto import watch_pb2 as _watch_pb2
 from google.protobuf import descriptor as _descriptor
 from typing import ClassVar as _ClassVar
 

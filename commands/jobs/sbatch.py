@@ -101,7 +101,7 @@ def _with_directives(invocation: Invocation, arguments: Arguments, words: list[s
 def _wait(invocation: Invocation, job_id: int) -> int:
     invocation.stdout.flush()
     (last,) = deque(following.statuses(invocation, job_id), maxlen=1)
-    return last.exit.code or int(bool(last.exit.signal) or last.state != "COMPLETED")
+    return last.exit.of_job(last.state)
 
 
 COMMAND = Command(

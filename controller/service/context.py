@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Protocol
 
+from rowel.controller.service.feed import Feed
 from rowel.controller.service.presence import Presence
 from rowel.controller.service.scheduling import Scheduling
 from rowel.controller.service.turns import Turns
@@ -34,6 +36,10 @@ class Context:
     @property
     def state(self) -> State:
         return self.writer.state
+
+    @cached_property
+    def feed(self) -> Feed:
+        return Feed(self.writer, self.scheduling)
 
     async def change(
         self,

@@ -12,6 +12,7 @@ from rowel.controller.service import (
     cluster_handlers,
     host_handlers,
     job_handlers,
+    watch_handlers,
 )
 
 HANDLERS: dict[str, Callable[..., Any]] = {
@@ -21,6 +22,7 @@ HANDLERS: dict[str, Callable[..., Any]] = {
     "ListJobs": job_handlers.list_jobs,
     "GetScript": job_handlers.get_script,
     "WatchJob": job_handlers.watch_job,
+    "Watch": watch_handlers.watch,
     "CreateStep": job_handlers.create_step,
     "Relinquish": job_handlers.relinquish,
     "CreateReservation": cluster_handlers.create_reservation,

@@ -37,6 +37,8 @@ class Scheduling:
         self.last_pass_time = 0
         self.on_pass: Callable[[float], None] = lambda seconds: None
         self.tally = Tally(writer.state, clock())
+        # After each pass, they are told which jobs wait for a new reason.
+        self.listeners: list[Callable[[list[int]], None]] = []
         self._waits: dict[int, Wait] = {}
         self._writer, self._presence, self._clock = writer, presence, clock
         self._changed = asyncio.Event()
@@ -107,10 +109,13 @@ class Scheduling:
         return self._writer.state.snapshot(self._presence.silent)
 
     def _publish(self, plan: Plan, snapshot: Snapshot, now: int) -> None:
+        before = self._waits
         judged = ((snapshot.jobs[job_id], wait) for job_id, wait in plan.waits.items())
         self._waits = {job.id: wait for job, wait in judged if not standing_reason(job, now)}
         self.last_pass_time = now
         self._presence.job_streams.wake_all()
+        for listener in self.listeners:
+            listener([job_id for job_id, wait in self._waits.items() if wait != before.get(job_id)])
 
     def _note(self, entry: Entry) -> None:
         self._changed.set()

@@ -15,16 +15,18 @@ class Subscriptions:
         return key in self._events
 
     @contextmanager
-    def following(self, key: Hashable) -> Iterator[asyncio.Event]:
+    def following(self, *keys: Hashable) -> Iterator[asyncio.Event]:
         event = asyncio.Event()
         event.set()
-        self._events.setdefault(key, set()).add(event)
+        for key in keys:
+            self._events.setdefault(key, set()).add(event)
         try:
             yield event
         finally:
-            self._events[key].remove(event)
-            if not self._events[key]:
-                del self._events[key]
+            for key in keys:
+                self._events[key].remove(event)
+                if not self._events[key]:
+                    del self._events[key]
 
     def wake(self, keys: Iterable[Hashable]) -> None:
         for key in keys:
