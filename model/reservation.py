@@ -1,52 +1,24 @@
-"""Reservations: who may use them, and whom they keep out."""
+"""Reservations: when they are open, who may use them, and whom they keep out."""
 
 from collections.abc import Iterable, Iterator
-from enum import StrEnum
 
+from rowel.model.durations import DAY
 from rowel.model.edits import ListEdit
-from rowel.model.errors import Cause, InvalidArgument
 from rowel.model.identity import User
-from rowel.model.record import Record
+from rowel.model.limits import UNLIMITED
+from rowel.model.record import Record, replace
+from rowel.model.recurrence import Recurrence
+from rowel.model.reservation_amounts import Amounts, Portion
+from rowel.model.reservation_flags import FLAG_SPELLINGS, Flag, ordered_flags, parse_flag
+from rowel.model.resources import Counted
 
+__all__ = [
+    "FLAG_SPELLINGS", "AccessList", "CoreIds", "Flag", "Reservation", "ReservationChanges",
+    "ReservationView", "Window", "crosses", "ordered_flags", "parse_flag",
+]  # fmt: skip
 
-class Flag(StrEnum):
-    """In the order in which they print."""
-
-    MAINT = "MAINT"
-    OVERLAP = "OVERLAP"
-    IGNORE_JOBS = "IGNORE_JOBS"
-    SPEC_NODES = "SPEC_NODES"
-    ALL_NODES = "ALL_NODES"
-    PART_NODES = "PART_NODES"
-    NO_HOLD_JOBS = "NO_HOLD_JOBS_AFTER_END"
-
-
-# Each spelling, and the fewest letters that stand for it.
-FLAG_SPELLINGS = {
-    "MAINTENANCE": (Flag.MAINT, 1),
-    "OVERLAP": (Flag.OVERLAP, 1),
-    "IGNORE_JOBS": (Flag.IGNORE_JOBS, 1),
-    "PART_NODES": (Flag.PART_NODES, 2),
-    "NO_HOLD_JOBS_AFTER_END": (Flag.NO_HOLD_JOBS, 1),
-}
-_UNSUPPORTED_FLAGS = {
-    *("ANY_NODES", "DAILY", "FLEX", "FORCE_START", "HOURLY", "LICENSE_ONLY", "MAGNETIC"),
-    *("PURGE_COMP", "REPLACE", "REPLACE_DOWN", "STATIC_ALLOC", "TIME_FLOAT", "USER_DELETE"),
-    *("WEEKDAY", "WEEKEND", "WEEKLY"),
-}
-
-
-def parse_flag(word: str) -> Flag:
-    for spelling, (flag, letters) in FLAG_SPELLINGS.items():
-        if len(word) >= letters and spelling.startswith(word.upper()):
-            return flag
-    if word.upper().partition("=")[0] in _UNSUPPORTED_FLAGS:
-        raise InvalidArgument(f"the flag {word} is not supported", Cause.NOT_SUPPORTED)
-    raise InvalidArgument(f"unknown reservation flag {word!r}")
-
-
-def ordered_flags(flags: Iterable[Flag]) -> tuple[Flag, ...]:
-    return tuple(sorted(set(flags), key=list(Flag).index))
+# Two endless series fall alike in every week, but for daylight saving, which this goes all round.
+_CYCLE = 380 * DAY
 
 
 class AccessList(Record, frozen=True):
@@ -73,6 +45,7 @@ class Window(Record, frozen=True):
 class Reservation(Record, frozen=True):
     name: str
     serial: int
+    # If it repeats, the window that is open or comes next. If it floats, where it was put.
     start: int
     end: int
     nodes: tuple[str, ...] = ()
@@ -84,49 +57,148 @@ class Reservation(Record, frozen=True):
     features: str = ""
     comment: str = ""
 
-    def occurrences(self, start: int, end: int) -> Iterator[Window]:
-        """Each window that shares a second with the given stretch of time."""
-        if max(self.start, start) < min(self.end, end):
-            yield Window(self.start, self.end)
+    recurrence: Recurrence | None = None
+    # Windows that start before this are over for good, wherever the clock is set.
+    spent: int = 0
+    # Of one that repeats: whether this window has opened, and until then when the last closed.
+    opened: bool = False
+    closed_at: int = 0
+    # TIME_FLOAT: how far ahead of the clock its start stays, and whether its end stays behind.
+    lead: int | None = None
+    fixed_end: bool = False
+    # PURGE_COMP: how long it may have no job, and since when it has had none.
+    purge_time: int = 0
+    idle_since: int = 0
+
+    # Without these it has its nodes whole.
+    amounts: Amounts | None = None
+    portions: tuple[Portion, ...] = ()
+    licenses: str = ""
+    allowed_partitions: AccessList = AccessList()
+    max_start_delay: int = 0
 
     def occurrence(self, start: int, end: int) -> Window | None:
-        return next(self.occurrences(start, end), None)
+        """The first window that shares a second with the given stretch of time.
+
+        One that floats is where it is when the clock shows `start`.
+        """
+        opens: int | None
+        if self.recurrence:
+            length = self.end - self.start
+            opens = self.recurrence.start_from(max(start - length + 1, self.spent))
+            closes = (opens or 0) + length
+        elif self.lead is not None:
+            opens = start + self.lead
+            closes = self.end if self.fixed_end else opens + self.end - self.start
+        else:
+            opens, closes = self.start, self.end
+        if opens is None or opens < self.spent or max(opens, start) >= min(closes, end):
+            return None
+        return Window(opens, closes)
+
+    def occurrences(self, start: int, end: int) -> Iterator[Window]:
+        """Each such window."""
+        window = self.occurrence(start, end)
+        while window:
+            yield window
+            opens = self.recurrence.start_from(window.start + 1) if self.recurrence else None
+            length = window.end - window.start
+            window = Window(opens, opens + length) if opens and opens < end else None
+
+    def upcoming(self, now: int) -> Window | None:
+        """The window that is open, or else the next. None once the reservation is over."""
+        return self.occurrence(now, UNLIMITED)
 
     def is_active(self, now: int) -> bool:
         return self.occurrence(now, now + 1) is not None
+
+    def next_edge(self, time: int) -> int:
+        """When it next opens or closes after `time`."""
+        if self.lead is not None:
+            return self.end - self.lead if self.fixed_end else UNLIMITED
+        window = self.upcoming(time)
+        if window is None:
+            return UNLIMITED
+        return window.start if window.start > time else window.end
+
+    def standing(self, now: int) -> "Reservation":
+        """One that floats, as if it were to stay where it is now."""
+        if self.lead is None:
+            return self
+        window = self.upcoming(now) or Window(self.end, self.end)
+        return replace(self, start=window.start, end=window.end, lead=None)
+
+    def meets(self, other: "Reservation") -> bool:
+        """Whether the two are ever open together. Neither may float."""
+        time = max(self.start, other.start)
+        endless = all(each.recurrence and not each.recurrence.rule for each in (self, other))
+        hourly = not any(each.recurrence and each.recurrence.weekdays for each in (self, other))
+        horizon = time + (DAY if hourly else _CYCLE) if endless else UNLIMITED
+        while mine := self.occurrence(time, horizon):
+            theirs = other.occurrence(max(time, mine.start), horizon)
+            if theirs is None or theirs.start < mine.end:
+                return theirs is not None
+            time = theirs.start
+        return False
 
     @property
     def layer(self) -> int:
         """Where reservations overlap, MAINT lies over OVERLAP, which lies over plain."""
         return 2 if Flag.MAINT in self.flags else 1 if Flag.OVERLAP in self.flags else 0
 
-    def lies_over(self, other: "Reservation") -> bool:
+    def lies_over(self, other: "Reservation", time: int = 0) -> bool:
         """Whether its jobs ignore the other. Two in the same upper layer share their nodes."""
-        return self.layer >= max(other.layer, 1) and bool(self.occurrence(other.start, other.end))
-
-    def admits(self, user: User, account: str) -> bool:
-        """Whether the user may name the reservation. Root always may."""
-        in_group = any(gid in self.groups.ids for gid in user.gids)
-        return user.uid == 0 or (
-            self.users.admits(user.uid in self.users.ids)
-            and self.groups.admits(in_group)
-            and self.accounts.admits(account in self.accounts.names)
-        )
+        if self.layer < max(other.layer, 1):
+            return False
+        window = self.upcoming(time) or Window(self.start, self.end)
+        return other.occurrence(window.start, window.end) is not None
 
     def clashes_in_time(self, other: "Reservation") -> bool:
         """Whether the two may not share a node."""
-        return not (self.layer or other.layer) and bool(self.occurrence(other.start, other.end))
+        return not (self.layer or other.layer) and self.meets(other)
+
+    def admits(self, user: User, account: str, parents: Iterable[str] = ()) -> bool:
+        """Whether the user may name the reservation. Root always may."""
+        return user.uid == 0 or self.lists(user, (account, *parents))
+
+    def lists(self, user: User, lineage: Iterable[str]) -> bool:
+        """Whether its lists let in the user, under an account with those above it."""
+        return (
+            self.users.admits(user.uid in self.users.ids)
+            and self.groups.admits(any(gid in self.groups.ids for gid in user.gids))
+            and self.accounts.admits(any(name in self.accounts.names for name in lineage))
+        )
+
+    def admits_partition(self, name: str) -> bool:
+        return self.allowed_partitions.admits(name in self.allowed_partitions.names)
+
+    @property
+    def confines(self) -> bool:
+        """Whether its jobs must keep to what it has."""
+        return Flag.FLEX not in self.flags and Flag.ANY_NODES not in self.flags
+
+    def tolerates(self, notice: int | None) -> bool:
+        """Whether an outsider that will leave at so many seconds' notice may use it."""
+        return notice is not None and self.max_start_delay >= max(notice, 1)
 
 
-def crosses(reservation: Reservation, own: Reservation | None, start: int, end: int) -> bool:
-    """Whether a job may not be on the reservation's nodes from `start` to `end`.
+def crosses(
+    reservation: Reservation,
+    own: Reservation | None,
+    start: int,
+    end: int,
+    notice: int | None = None,
+) -> bool:
+    """Whether a job must keep off what the reservation has, from `start` to `end`.
 
-    `own` is the reservation that the job names. This is the one rule behind placement,
-    backfill, extensions and pending reasons.
+    `own` is the reservation that the job is in, and `notice` the time of its `--signal=R:`. This
+    is the one rule behind placement, backfill, extensions and pending reasons.
     """
-    if own is not None and (own.serial == reservation.serial or own.lies_over(reservation)):
+    if reservation.occurrence(start, end) is None or reservation.tolerates(notice):
         return False
-    return reservation.occurrence(start, end) is not None
+    return own is None or not (
+        own.serial == reservation.serial or own.lies_over(reservation, start)
+    )
 
 
 class ReservationChanges(Record, frozen=True):
@@ -145,6 +217,27 @@ class ReservationChanges(Record, frozen=True):
     groups: ListEdit | None = None
     accounts: ListEdit | None = None
     comment: str | None = None
+    earliest: bool = False  # in place of a start
+    skip: bool = False
+    rule: str | None = None
+    zone: str | None = None
+    # Taken by a reservation that begins to repeat and is given no zone.
+    caller_zone: str = ""
+    cores: tuple[int, ...] = ()  # in all, or for each of the named nodes
+    tres: str | None = None
+    tres_per_node: str | None = None
+    licenses: str | None = None
+    allowed_partitions: ListEdit | None = None
+    max_start_delay: int | None = None
+
+    @property
+    def named_zone(self) -> str | None:
+        return (self.caller_zone or None) if self.zone is None else self.zone
+
+
+class CoreIds(Record, frozen=True):
+    node: str
+    ids: str
 
 
 class ReservationView(Record, frozen=True):
@@ -164,3 +257,16 @@ class ReservationView(Record, frozen=True):
     comment: str = ""
     cores: int = 0
     cpus: int = 0
+    core_ids: tuple[CoreIds, ...] = ()
+    gres: tuple[Counted, ...] = ()
+    licenses: str = ""
+    allowed_partitions: str = ""
+    max_start_delay: int = 0
+    purge_time: int = 0
+    rule: str = ""
+    zone: str = ""
+
+    @property
+    def tres(self) -> str:
+        cpus = [f"cpu={self.cpus}"] if self.nodes else []
+        return ",".join([*cpus, *(f"gres/{each.name}={each.count}" for each in self.gres)])

@@ -12,6 +12,8 @@ from typing import NamedTuple
 
 from rowel.controller.scheduler.bookings import Bookings
 from rowel.controller.scheduler.eligibility import Eligibility, Request, standing_reason
+from rowel.controller.scheduler.fences import opening
+from rowel.controller.scheduler.membership import Membership, as_asked, is_drawn_in
 from rowel.controller.scheduler.plan import Forecast, Plan, Preemption, Snapshot, Start, Wait
 from rowel.controller.scheduler.preemption import Preemptor, heirs
 from rowel.controller.scheduler.search import Search, Slot
@@ -62,6 +64,7 @@ class Pass:
         self._bookings = Bookings(self._search)
         self._preemptor = Preemptor(snapshot, now, self._search)
         self._heirs = heirs(snapshot, now)
+        self._membership = Membership(snapshot, now)
 
         # For each job, its requests so far: those that could have a slot, those that only lack
         # free resources, and those whose reservation is not open yet.
@@ -74,19 +77,33 @@ class Pass:
             job.array.id for job in snapshot.jobs.values() if job.array and job.held_shares
         )
 
-    def decide(self) -> Plan:
+    def decide(self, before: int = 0) -> Plan:
+        """Stops where the job with the id `before` would have its first turn."""
         queue = sorted(self._queue(), key=lambda entry: entry.rank)
         last_turns = {entry.job.id: entry for entry in queue}
         for entry in queue:
             job = entry.job
+            if job.id == before:
+                break
             if job.state is JobState.SUSPENDED:
                 self._resume(job)
             elif self._unstarted(job):
                 self._consider(job, entry.partition)
                 if entry is last_turns[job.id]:  # free nodes in any partition come first
-                    self._preempt_for(job)
+                    self._preempt_for(as_asked(job))
         self.plan.valid_until = min([self._eligibility.valid_until, *self._heirs.values()])
         return self.plan
+
+    def offer(self, job: Job, partition: Partition) -> Slot | None:
+        """Where the job would start if its turn came now. Nothing is taken."""
+        for variant in self._membership.variants(job):
+            request = self._eligibility.judge(variant, partition)
+            if isinstance(request, Wait) or request.blocked:
+                continue
+            first = (partition.name, variant.reservation_serial) not in self._blocked_lines
+            if (first or self._snapshot.settings.backfills) and (slot := self._slot_now(request)):
+                return slot
+        return None
 
     def forecast(self, interrupted: Callable[[], bool] = lambda: False) -> bool:
         """Returns whether it came to the end."""
@@ -113,7 +130,7 @@ class Pass:
                 if reason := standing_reason(job, self._now):
                     self.plan.waits[job.id] = Wait(reason)
                 else:
-                    yield from self._entries(job, job.spec.partitions)
+                    yield from self._turns(job)
             elif job.state is JobState.SUSPENDED and job.started.resume_wanted:
                 yield self._suspended_entry(job)
 
@@ -123,12 +140,16 @@ class Pass:
         rival = self._snapshot.jobs.get(job.started.preempted_by)
         if rival is None or not rival.pending:
             return entry
-        last_turn = max(each.rank for each in self._entries(rival, rival.spec.partitions))
+        last_turn = max(each.rank for each in self._turns(rival))
         return entry._replace(rank=max(entry.rank, last_turn._replace(task=UNLIMITED)))
+
+    def _turns(self, job: Job) -> Iterator[_Entry]:
+        for variant in self._membership.variants(job):
+            yield from self._entries(variant, job.spec.partitions)
 
     def _entries(self, job: Job, partitions: tuple[str, ...]) -> Iterator[_Entry]:
         own = self._snapshot.reservation_of(job)
-        outsider = not (own and own.is_active(self._now))
+        outsider = not own or opening(own, self._now) > self._now
         within_tier = (job.id not in self._heirs, -job.unheld_priority, *job.place)
         for name in partitions:
             partition = self._snapshot.partitions[name]
@@ -136,6 +157,8 @@ class Pass:
 
     def _consider(self, job: Job, partition: Partition) -> None:
         request = self._eligibility.judge(job, partition)
+        if is_drawn_in(job) and (isinstance(request, Wait) or request.blocked):
+            return  # it has a turn outside too, which gives the reason
         if isinstance(request, Wait):
             self.plan.waits.setdefault(job.id, request)
             return

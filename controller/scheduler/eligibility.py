@@ -8,16 +8,16 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from rowel.controller.scheduler.demand import Demand
-from rowel.controller.scheduler.fences import crossed, is_open
+from rowel.controller.scheduler.fences import crossed, is_open, notice_of, opening
 from rowel.controller.scheduler.plan import Snapshot, Wait
 from rowel.model import hostlist
 from rowel.model.durations import MINUTE, planned_length
 from rowel.model.errors import InvalidArgument
 from rowel.model.job import Job
-from rowel.model.limits import UNLIMITED
+from rowel.model.limits import LAST_TIME, UNLIMITED
 from rowel.model.partition import Partition, PartitionState
 from rowel.model.reasons import Reason
-from rowel.model.reservation import Flag, Reservation
+from rowel.model.reservation import Flag, Reservation, crosses
 
 
 def standing_reason(job: Job, now: int) -> Reason | None:
@@ -57,6 +57,19 @@ class Request:
     time_min: int
     # Set when the job cannot start now, however empty its nodes are.
     blocked: Wait | None = None
+    notice: int | None = None
+    # Nodes to take last: a job that may leave its reservation fills that first.
+    outside: int = 0
+
+
+def _verdict_key(job: Job, partition: Partition) -> tuple[object, ...]:
+    """Jobs that agree in all this are given the same verdict."""
+    spec = job.spec
+    return (
+        *(spec.shape, partition.name, spec.account),
+        *(spec.reservation, job.reservation_serial, notice_of(job)),
+        *(spec.time_limit, spec.time_min, spec.deadline),
+    )
 
 
 class Eligibility:
@@ -72,26 +85,57 @@ class Eligibility:
         )
         self._reserved = {r.serial: inventory.mask(r.nodes) for r in snapshot.reservations.values()}
         self._verdicts: dict[tuple[object, ...], Request | Wait] = {}
-        self.fenced = lru_cache(None)(self._fenced)
+        self._fenced = lru_cache(None)(self._find_fenced)
+        self._note_edges = lru_cache(None)(self._find_edges)
+        self._repeating = [each for each in snapshot.reservations.values() if each.recurrence]
         # When the passing of time alone will next change a verdict.
         self.valid_until = UNLIMITED
 
-    def _fenced(self, own: str, start: int, end: int) -> int:
-        """The nodes that a job of the reservation named `own` may not have over this time."""
-        nodes = 0
-        for reservation in crossed(
-            self._snapshot, self._snapshot.reservations.get(own), start, end
-        ):
+    def fenced(self, request: Request, start: int, end: int) -> int:
+        """The nodes that reservations keep from the request over this time."""
+        return self._fenced(request.own.name if request.own else "", start, end, request.notice)
+
+    def closings(self) -> list[int]:
+        """When the reservations that do not repeat give back what they have."""
+        once = (each for each in self._snapshot.reservations.values() if not each.recurrence)
+        ends = (each.end if each.lead is None else each.next_edge(self._now) for each in once)
+        return [end for end in ends if self._now < end < UNLIMITED]
+
+    def next_chance(self, request: Request, start: int) -> int:
+        """When a reservation that repeats next makes way for a request that cannot `start`."""
+        own, end = request.own, start + planned_length(request.time_min)
+        if own and not is_open(own, self._snapshot.settings, start, end - start):
+            window = own.upcoming(start)
+            return opening(own, window.end if window and window.start <= start else start)
+        return min(
+            (
+                window.end
+                for each in self._repeating
+                if each.licenses or self._reserved[each.serial] & request.nodes
+                if crosses(each, own, start, end, request.notice)
+                and (window := each.occurrence(start, end))
+            ),
+            default=UNLIMITED,
+        )
+
+    def judge(self, job: Job, partition: Partition) -> Request | Wait:
+        key = _verdict_key(job, partition)
+        if key not in self._verdicts:
+            self._verdicts[key] = self._judge(job, partition)
+        return self._verdicts[key]
+
+    def _find_fenced(self, own_name: str, start: int, end: int, notice: int | None) -> int:
+        own, nodes = self._snapshot.reservations.get(own_name), 0
+        for reservation in crossed(self._snapshot, own, start, end, notice):
             nodes |= self._reserved[reservation.serial]
         return nodes
 
-    def judge(self, job: Job, partition: Partition) -> Request | Wait:
-        spec = job.spec
-        key = (spec.shape, partition.name, job.reservation_serial, spec.account)
-        times = (spec.time_limit, spec.time_min, spec.deadline)
-        if (key, times) not in self._verdicts:
-            self._verdicts[key, times] = self._judge(job, partition)
-        return self._verdicts[key, times]
+    def _find_edges(self, length: int) -> None:
+        """Note when a job of this length will first reach another start or end."""
+        for reservation in self._snapshot.reservations.values():
+            reached = reservation.next_edge(self._now + length - 1) - length + 1
+            if self._now < reached < LAST_TIME:
+                self.valid_until = min(self.valid_until, reached)
 
     def _judge(self, job: Job, partition: Partition) -> Request | Wait:
         if partition.state is PartitionState.DOWN:
@@ -111,20 +155,21 @@ class Eligibility:
                 return Wait(Reason.PARTITION_NODE_LIMIT)
             too_small = demand.nodes == self._inventory.partitions[partition.name]
             return Wait(Reason.PARTITION_CONFIG if too_small else Reason.BAD_CONSTRAINTS)
-        if (job.spec.reservation and not own) or (own and own.end <= self._now):
+        if job.spec.reservation and not (
+            own and own.upcoming(self._now) and own.admits_partition(partition.name)
+        ):
             return Wait(Reason.RESERVATION)
-        capable = demand.nodes & self._reserved[own.serial] if own else demand.nodes
+        outside = demand.nodes & ~self._reserved[own.serial] if own else 0
+        capable = demand.nodes & ~outside if own and own.confines else demand.nodes
         if own and not demand.can_ever_fit(capable):
             return Wait(Reason.RESERVATION)
 
         time_limit = self._time_limit(job, partition)
         time_min = min(job.spec.time_min or time_limit, time_limit)
         request = Request(demand, own, capable & self.in_service, time_limit, time_min)
+        request.notice, request.outside = notice_of(job), outside & capable
         request.blocked = self._blocked(request, capable)
-        for reservation in self._snapshot.reservations.values():
-            for edge in (reservation.start, reservation.end):
-                if (reached := edge - planned_length(time_min) + 1) > self._now:
-                    self.valid_until = min(self.valid_until, reached)
+        self._note_edges(planned_length(time_min))
         return request
 
     def _time_limit(self, job: Job, partition: Partition) -> int:
@@ -138,8 +183,7 @@ class Eligibility:
         length = planned_length(request.time_min)
         if not is_open(request.own, self._snapshot.settings, now, length):
             return Wait(Reason.RESERVATION)
-        own_name = request.own.name if request.own else ""
-        fenced = capable & self.fenced(own_name, now, now + length)
+        fenced = capable & self.fenced(request, now, now + length)
         if not fenced and request.nodes == capable:
             return None
         if demand.can_ever_fit(request.nodes & ~fenced):
@@ -148,8 +192,8 @@ class Eligibility:
             # Of the fenced nodes, the ones that the job names are the ones that block it.
             wanted = demand.required & fenced or fenced
             maintenance = any(
-                Flag.MAINT in reservation.flags and self._reserved[reservation.serial] & wanted
-                for reservation in crossed(self._snapshot, request.own, now, now + length)
+                Flag.MAINT in each.flags and self._reserved[each.serial] & wanted
+                for each in crossed(self._snapshot, request.own, now, now + length, request.notice)
             )
             return Wait(Reason.RESERVED_MAINTENANCE if maintenance else Reason.RESERVED_FOR_OTHERS)
         if missing := demand.required & ~self.in_service:

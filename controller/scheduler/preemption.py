@@ -1,6 +1,7 @@
 """Choosing the running jobs that must make way for a waiting one."""
 
 from rowel.controller.scheduler.eligibility import Request
+from rowel.controller.scheduler.fences import notice_of
 from rowel.controller.scheduler.plan import Snapshot
 from rowel.controller.scheduler.search import Claim, Search, Slot
 from rowel.model.cluster import Cluster
@@ -8,6 +9,25 @@ from rowel.model.conf.settings import PREEMPT_BY_PRIORITY, PREEMPT_BY_TIER
 from rowel.model.durations import MINUTE
 from rowel.model.job import Job, JobState
 from rowel.model.partition import Partition, PreemptMode
+from rowel.model.reservation import Reservation
+
+
+def must_yield(victim: Job, reservation: Reservation | None, now: int) -> bool:
+    """Whether a job is in the reservation on sufferance, and leaves when one of its jobs waits."""
+    return (
+        reservation is not None
+        and reservation.tolerates(notice_of(victim))
+        and victim.state is JobState.RUNNING
+        and victim.reservation_serial != reservation.serial
+        and reservation.is_active(now)
+        and not set(victim.started.nodes).isdisjoint(reservation.nodes)
+    )
+
+
+def is_guest(cluster: Cluster, job: Job, now: int) -> bool:
+    """Whoever preempts such a job, it is given its notice and is not suspended."""
+    reservations = cluster.reservations.values() if notice_of(job) is not None else ()
+    return any(must_yield(job, each, now) for each in reservations)
 
 
 def may_preempt(cluster: Cluster, job: Job, partition: Partition, victim: Job, now: int) -> bool:
@@ -44,8 +64,10 @@ class Preemptor:
     def __init__(self, snapshot: Snapshot, now: int, search: Search) -> None:
         self._snapshot, self._now, self._search = snapshot, now, search
         mask = snapshot.demands.inventory.mask
-        jobs = snapshot.jobs.values() if snapshot.settings.preempt_type else ()
+        has_guests = any(each.max_start_delay for each in snapshot.reservations.values())
+        jobs = snapshot.jobs.values() if snapshot.settings.preempt_type or has_guests else ()
         running = sorted((job for job in jobs if job.state is JobState.RUNNING), key=self._rank)
+        self._guests = {job.id for job in running if is_guest(snapshot, job, now)}
         self._running = {job.id: (job, mask(job.started.nodes)) for job in running}
         # The jobs that an earlier one is expected to preempt, and when.
         self._expected_victims: dict[int, int] = {}
@@ -61,7 +83,10 @@ class Preemptor:
             victim
             for victim, nodes in self._running.values()
             if nodes & request.nodes
-            and may_preempt(self._snapshot, job, partition, victim, self._now)
+            and (
+                must_yield(victim, request.own, self._now)
+                or may_preempt(self._snapshot, job, partition, victim, self._now)
+            )
         ]
         if not candidates:
             self._hopeless.add(request)
@@ -126,7 +151,10 @@ class Preemptor:
         """What the job would give up if it were preempted now, from when it would have gone."""
         partition = self._snapshot.partitions[victim.started.partition]
         suspends = self._snapshot.preempt_mode(partition) is PreemptMode.SUSPEND
-        grace_end = victim.started.grace_end or self._now + partition.grace_time
+        grace = partition.grace_time
+        if victim.id in self._guests:
+            suspends, grace = False, notice_of(victim) or 0
+        grace_end = victim.started.grace_end or self._now + grace
         gone = self._now + 1 if suspends else max(grace_end, self._now + 1)
         uses, _, end = self._search.held_by(victim, rest=not suspends)
         return Claim(uses, gone, max(gone, min(end, self._expected_victims.get(victim.id, end))))

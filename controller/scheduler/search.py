@@ -1,17 +1,31 @@
 """Finding a time and a place for a job on the timeline."""
 
 from bisect import bisect_left
+from collections.abc import Collection
+from functools import reduce
 from typing import NamedTuple
 
-from rowel.controller.scheduler.counts import at_least
+from rowel.controller.scheduler.allotments import Allotments, Hold
+from rowel.controller.scheduler.counts import at_least, minimum
 from rowel.controller.scheduler.eligibility import Eligibility, Request
-from rowel.controller.scheduler.fences import cut_off, is_open, may_resume
-from rowel.controller.scheduler.inventory import CPU, Use
+from rowel.controller.scheduler.fences import (
+    cut_off,
+    held_until,
+    is_open,
+    may_resume,
+    notice_of,
+    opening,
+)
+from rowel.controller.scheduler.inventory import CPU, Resources, Use, license_named
 from rowel.controller.scheduler.plan import Snapshot
 from rowel.controller.scheduler.timeline import Timeline
 from rowel.model.durations import MINUTE, planned_length
 from rowel.model.job import Job, JobState, Share
+from rowel.model.limits import UNLIMITED
 from rowel.model.resources import parse_licenses
+
+# A job may never fit between the windows of reservations that repeat.
+_MOST_GAPS_TRIED = 200
 
 
 class Slot(NamedTuple):
@@ -32,16 +46,16 @@ class Search:
     def __init__(self, snapshot: Snapshot, now: int, eligibility: Eligibility) -> None:
         self._snapshot, self._now, self._eligibility = snapshot, now, eligibility
         self._inventory = snapshot.demands.inventory
+        self._allotments = Allotments(snapshot, self._inventory)
         held = [
             self.held_by(job, cpus=job.state is not JobState.SUSPENDED)
             for job in snapshot.jobs.values()
             if job.held_shares
         ]
-        self._timeline = Timeline(now, self._inventory.capacity, ((c.end, c.uses) for c in held))
+        self._timeline = Timeline(now, self._allotments.capacity(), ((c.end, c.uses) for c in held))
         # A job can start only when something ends, so each of those times begins a slice.
-        for reservation in snapshot.reservations.values():
-            if reservation.end > now:
-                self._timeline.split(reservation.end)
+        for end in eligibility.closings():
+            self._timeline.split(end)
         # What searches have shown, which holds for as long as resources are only taken.
         self._not_before: dict[Request, int] = {}
         self._not_now: set[Request] = set()
@@ -61,16 +75,15 @@ class Search:
         uses = self._inventory.uses(
             job.held_shares, job.started.partition, licenses, cpus=cpus, rest=rest
         )
-        overrun = self._snapshot.settings.reservation_overrun
-        end = min(job.expected_end(self._now), cut_off(self._snapshot.reservation_of(job), overrun))
-        return Claim(uses, self._now, max(end, self._now + 1))
+        uses = self._allotments.counted(uses, job.reservation_serial)
+        return Claim(uses, self._now, held_until(self._snapshot, job, self._now))
 
     def claim(self, request: Request, slot: Slot) -> Claim:
-        demand = request.demand
+        demand, own = request.demand, request.own
         uses = self._inventory.uses(slot.shares, demand.partition.name, demand.licenses)
-        overrun = self._snapshot.settings.reservation_overrun
-        end = min(slot.start + planned_length(slot.time_limit), cut_off(request.own, overrun))
-        return Claim(uses, slot.start, end)
+        last = cut_off(own, self._snapshot.settings.reservation_overrun, slot.start)
+        end = min(slot.start + planned_length(slot.time_limit), last)
+        return Claim(self._allotments.counted(uses, own.serial if own else 0), slot.start, end)
 
     def immediate(self, request: Request) -> Slot | None:
         slot = None if request in self._not_now else self.at(request, self._now)
@@ -96,13 +109,11 @@ class Search:
             return None
         length = planned_length(request.time_min)
         roomy: dict[int, int] = {}
-        opening = request.own.start if request.own else 0
-        bound = max(self._now, opening, self._not_before.get(request, 0))
-        index = self._timeline.covering(bound, bound + 1).start
-        while index < len(times):
-            start, nodes = max(times[index], bound), request.nodes
-            index += 1
-            for i in self._timeline.covering(start, start + length):
+        start, gaps = max(self._now, self._not_before.get(request, 0)), 0
+        while (start := opening(request.own, start)) < UNLIMITED:
+            slices, nodes = self._timeline.covering(start, start + length), request.nodes
+            index, chance = slices.start + 1, UNLIMITED
+            for i in slices:
                 if i not in roomy:
                     roomy[i] = demand.roomy(self._timeline.free[i]) & request.nodes
                 nodes &= roomy[i]
@@ -114,29 +125,50 @@ class Search:
                 if slot := self.at(request, start):
                     self._not_before[request] = start
                     return slot
+                if gaps < _MOST_GAPS_TRIED:
+                    chance = self._eligibility.next_chance(request, start)
+            start = min(chance, times[index] if index < len(times) else UNLIMITED)
+            gaps += start == chance
+        self._not_before[request] = UNLIMITED
         return None
 
     def earliest_resumption(self, job: Job) -> Claim | None:
         """When a suspended job can have its CPUs again, for the time that it has left."""
         uses, now, end = self.held_by(job, rest=False)
+        own = self._snapshot.reservation_of(job)
         for start in self._timeline.times:
             stop = start + end - now
-            slices = self._timeline.covering(start, stop)
-            free = self._timeline.least(slices, (use.resource for use in uses))
+            holds = self._allotments.holds(own, start, stop, notice_of(job))
+            free = self._least(start, stop, holds, {use.resource for use in uses})
             fits = all(at_least(free[name], n, nodes) == nodes for name, n, nodes in uses)
             if fits and may_resume(self._snapshot, job, start):
                 return Claim(uses, start, stop)
         return None
 
     def lacks_licenses(self, request: Request) -> bool:
-        end = self._now + planned_length(request.time_min)
-        return not self._has_licenses(request, self._timeline.covering(self._now, end))
+        return not self._has_licenses(request, self._now, planned_length(request.time_min))
 
-    def _has_licenses(self, request: Request, slices: range) -> bool:
-        demand = request.demand
-        return not demand.licenses or all(
-            demand.has_licenses(self._timeline.free[i]) for i in slices
-        )
+    def _has_licenses(self, request: Request, start: int, length: int) -> bool:
+        demand, end = request.demand, start + length
+        if not demand.licenses:
+            return True
+        holds = self._allotments.holds(request.own, start, end, request.notice)
+        names = [license_named(each.name) for each in demand.licenses]
+        return demand.has_licenses(self._least(start, end, holds, names))
+
+    def _least(self, start: int, end: int, holds: list[Hold], names: Collection[str]) -> Resources:
+        """What a job may take throughout this time."""
+        timeline = self._timeline
+        slices = timeline.covering(start, end)
+        if not holds:
+            return timeline.least(slices, names)
+        times = {start, *timeline.times[slices.start + 1 : slices.stop], *(h.start for h in holds)}
+        usable = [
+            self._allotments.usable(timeline.free[timeline.covering(t, t + 1).start], holds, t)
+            for t in times
+        ]
+        known = (name for name in names if name in usable[0])
+        return {name: reduce(minimum, (each[name] for each in usable)) for name in known}
 
     def _exactly(self, request: Request, start: int, time_limit: int) -> Slot | None:
         demand, length = request.demand, planned_length(time_limit)
@@ -144,13 +176,14 @@ class Search:
             return None
         slices = self._timeline.covering(start, start + length)
         nodes = request.nodes & demand.roomy(self._timeline.free[slices.start])
-        if not demand.might_fit(nodes) or not self._has_licenses(request, slices):
+        if not demand.might_fit(nodes) or not self._has_licenses(request, start, length):
             return None
-        own = request.own.name if request.own else ""
-        nodes &= ~self._eligibility.fenced(own, start, start + length)
+        nodes &= ~self._eligibility.fenced(request, start, start + length)
         if not demand.might_fit(nodes):
             return None
         # A later slot goes first to nodes that are full now, which leaves the others to backfill.
         idle = at_least(self._timeline.free[0][CPU], 1, nodes) if start > self._now else 0
-        shares = demand.place(self._timeline.least(slices, demand.resources), nodes, last=idle)
+        holds = self._allotments.holds(request.own, start, start + length, request.notice)
+        free = self._least(start, start + length, holds, demand.resources)
+        shares = demand.place(free, nodes, last=request.outside or idle)
         return Slot(start, time_limit, shares) if shares else None

@@ -353,12 +353,12 @@ def test_the_promises_hold():
     explore(100)
 
 
-def blind_to_the_future(reservation, own, start, end):
-    return crosses(reservation, own, start, start + 1)
+def blind_to_the_future(reservation, own, start, end, notice):
+    return crosses(reservation, own, start, start + 1, notice)
 
 
-def with_closed_windows(reservation, own, start, end):
-    return crosses(reservation, own, start, end + 1)
+def with_closed_windows(reservation, own, start, end, notice):
+    return crosses(reservation, own, start, end + 1, notice)
 
 
 @pytest.mark.parametrize(
