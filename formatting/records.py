@@ -273,24 +273,31 @@ def reservation_lines(each: ReservationView, style: Style) -> Iterator[str]:
         f" EndTime={style.time(each.end)}"
         f" Duration={long_duration(each.end - each.start)}"
     )
+    purge = f"PURGE_COMP={long_duration(each.purge_time)}"
     yield (
         f"Nodes={_null(hostlist.fold(each.nodes))} NodeCnt={len(each.nodes)} CoreCnt={each.cores}"
         f" Features={_null(each.features)} PartitionName={_null(each.partition)}"
-        f" Flags={','.join(each.flags)}"
+        f" Flags={','.join(purge if flag == 'PURGE_COMP' else flag for flag in each.flags)}"
     )
-    yield f"TRES=cpu={each.cpus}"
-    yield "AllowedPartitions=(null) QOS=(null)"
+    yield from (f"  NodeName={part.node} CoreIDs={_null(part.ids)}" for part in each.core_ids)
+    yield f"TRES={_null(each.tres)}"
+    yield f"AllowedPartitions={_null(each.allowed_partitions)} QOS=(null)"
     yield (
         f"Users={_null(each.users)} Groups={_null(each.groups)} Accounts={_null(each.accounts)}"
-        f" Licenses=(null) State={each.state} BurstBuffer=(null)"
+        f" Licenses={_null(each.licenses)} State={each.state} BurstBuffer=(null)"
     )
-    yield "MaxStartDelay=(null)"
+    delay = each.max_start_delay
+    yield f"MaxStartDelay={long_duration(delay) if delay else '(null)'}"
+    if each.rule:
+        yield f"Recurrence={each.rule} TimeZone={each.zone}"
     yield from _if_set("Comment", each.comment)
 
 
 def license_lines(each: License) -> Iterator[str]:
     yield f"LicenseName={each.name}"
-    yield (f" Total={each.total} Used={each.used} Free={each.free} Reserved=0 Remote=no")
+    yield (
+        f" Total={each.total} Used={each.used} Free={each.free} Reserved={each.reserved} Remote=no"
+    )
 
 
 def _null(text: str) -> str:

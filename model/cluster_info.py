@@ -9,6 +9,7 @@ class License(Record, frozen=True):
     name: str
     total: int
     used: int
+    reserved: int = 0
 
     @property
     def free(self) -> int:

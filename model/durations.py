@@ -15,7 +15,13 @@ _DURATION = re.compile(r"(?:([0-9]{1,12})-)?([0-9]{1,12}(?::[0-9]{1,12}){0,2})")
 
 
 def parse_duration(text: str) -> int:
-    """`M`, `M:S`, `H:M:S`, `D-H`, `D-H:M` or `D-H:M:S`, rounded up to whole minutes."""
+    """Rounded up to whole minutes."""
+    seconds = parse_seconds(text)
+    return seconds if seconds == UNLIMITED else whole_minutes(seconds)
+
+
+def parse_seconds(text: str) -> int:
+    """`M`, `M:S`, `H:M:S`, `D-H`, `D-H:M` or `D-H:M:S`."""
     if is_unlimited(text):
         return UNLIMITED
     match = _DURATION.fullmatch(text)
@@ -28,7 +34,7 @@ def parse_duration(text: str) -> int:
     )
     if seconds > MAX_DURATION:
         raise InvalidArgument(f"{text!r} is longer than 100 years")
-    return whole_minutes(seconds)
+    return seconds
 
 
 def parse_time_limit(text: str) -> int:

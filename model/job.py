@@ -177,6 +177,8 @@ class Job(Record, frozen=True):
     system_comment: str = ""
     exit: ExitStatus = ExitStatus()
     worst_step_exit: ExitStatus = ExitStatus()
+    # Once the scheduler has chosen its reservation, what the job had named: several, or none.
+    asked_reservation: str | None = None
 
     @property
     def size(self) -> int:

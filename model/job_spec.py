@@ -47,6 +47,8 @@ class EndWarning(Record, frozen=True):
     signal: int
     seconds: int
     batch_only: bool = False
+    # R: it may run into a reservation whose MaxStartDelay allows this much notice.
+    yields: bool = False
 
 
 class JobSpec(Record, frozen=True):

@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from rowel.proto import partition_pb2 as rowel_dot_proto_dot_partition__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19rowel/proto/cluster.proto\x12\x08rowel.v1\x1a\x1browel/proto/partition.proto\"\x18\n\x16\x44\x65scribeClusterRequest\"4\n\x07License\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05total\x18\x02 \x01(\x04\x12\x0c\n\x04used\x18\x03 \x01(\x04\"\xd8\x01\n\x0b\x43lusterInfo\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x17\n\x0f\x63ontroller_host\x18\x02 \x01(\t\x12\x12\n\nstart_time\x18\x03 \x01(\x04\x12\x13\n\x0bnext_job_id\x18\x04 \x01(\r\x12\x17\n\x0fscheduler_fault\x18\x05 \x01(\t\x12\x16\n\x0elast_pass_time\x18\x06 \x01(\x04\x12#\n\x08settings\x18\x07 \x03(\x0b\x32\x11.rowel.v1.Setting\x12#\n\x08licenses\x18\x08 \x03(\x0b\x32\x11.rowel.v1.License\"(\n\x12ReconfigureRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\tb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19rowel/proto/cluster.proto\x12\x08rowel.v1\x1a\x1browel/proto/partition.proto\"\x18\n\x16\x44\x65scribeClusterRequest\"F\n\x07License\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05total\x18\x02 \x01(\x04\x12\x0c\n\x04used\x18\x03 \x01(\x04\x12\x10\n\x08reserved\x18\x04 \x01(\x04\"\xd8\x01\n\x0b\x43lusterInfo\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x17\n\x0f\x63ontroller_host\x18\x02 \x01(\t\x12\x12\n\nstart_time\x18\x03 \x01(\x04\x12\x13\n\x0bnext_job_id\x18\x04 \x01(\r\x12\x17\n\x0fscheduler_fault\x18\x05 \x01(\t\x12\x16\n\x0elast_pass_time\x18\x06 \x01(\x04\x12#\n\x08settings\x18\x07 \x03(\x0b\x32\x11.rowel.v1.Setting\x12#\n\x08licenses\x18\x08 \x03(\x0b\x32\x11.rowel.v1.License\"(\n\x12ReconfigureRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\tb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -35,9 +35,9 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_DESCRIBECLUSTERREQUEST']._serialized_start=68
   _globals['_DESCRIBECLUSTERREQUEST']._serialized_end=92
   _globals['_LICENSE']._serialized_start=94
-  _globals['_LICENSE']._serialized_end=146
-  _globals['_CLUSTERINFO']._serialized_start=149
-  _globals['_CLUSTERINFO']._serialized_end=365
-  _globals['_RECONFIGUREREQUEST']._serialized_start=367
-  _globals['_RECONFIGUREREQUEST']._serialized_end=407
+  _globals['_LICENSE']._serialized_end=164
+  _globals['_CLUSTERINFO']._serialized_start=167
+  _globals['_CLUSTERINFO']._serialized_end=383
+  _globals['_RECONFIGUREREQUEST']._serialized_start=385
+  _globals['_RECONFIGUREREQUEST']._serialized_end=425
 # @@protoc_insertion_point(module_scope)

@@ -11,14 +11,16 @@ class DescribeClusterRequest(_message.Message):
     def __init__(self) -> None: ...
 
 class License(_message.Message):
-    __slots__ = ("name", "total", "used")
+    __slots__ = ("name", "total", "used", "reserved")
     NAME_FIELD_NUMBER: _ClassVar[int]
     TOTAL_FIELD_NUMBER: _ClassVar[int]
     USED_FIELD_NUMBER: _ClassVar[int]
+    RESERVED_FIELD_NUMBER: _ClassVar[int]
     name: str
     total: int
     used: int
-    def __init__(self, name: _Optional[str] = ..., total: _Optional[int] = ..., used: _Optional[int] = ...) -> None: ...
+    reserved: int
+    def __init__(self, name: _Optional[str] = ..., total: _Optional[int] = ..., used: _Optional[int] = ..., reserved: _Optional[int] = ...) -> None: ...
 
 class ClusterInfo(_message.Message):
     __slots__ = ("name", "controller_host", "start_time", "next_job_id", "scheduler_fault", "last_pass_time", "settings", "licenses")

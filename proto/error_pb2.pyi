@@ -60,6 +60,9 @@ class ErrorDetail(_message.Message):
         USERS_AND_GROUPS: _ClassVar[ErrorDetail.Cause]
         JOB_HELD: _ClassVar[ErrorDetail.Cause]
         JOB_NOT_RUNNING: _ClassVar[ErrorDetail.Cause]
+        INVALID_CORE_COUNT: _ClassVar[ErrorDetail.Cause]
+        INVALID_TRES: _ClassVar[ErrorDetail.Cause]
+        RESERVATION_NOT_SKIPPABLE: _ClassVar[ErrorDetail.Cause]
     OTHER: ErrorDetail.Cause
     ACCESS_DENIED: ErrorDetail.Cause
     ACTIVE_FEATURES: ErrorDetail.Cause
@@ -111,6 +114,9 @@ class ErrorDetail(_message.Message):
     USERS_AND_GROUPS: ErrorDetail.Cause
     JOB_HELD: ErrorDetail.Cause
     JOB_NOT_RUNNING: ErrorDetail.Cause
+    INVALID_CORE_COUNT: ErrorDetail.Cause
+    INVALID_TRES: ErrorDetail.Cause
+    RESERVATION_NOT_SKIPPABLE: ErrorDetail.Cause
     CAUSE_FIELD_NUMBER: _ClassVar[int]
     DETAIL_FIELD_NUMBER: _ClassVar[int]
     NOTE_FIELD_NUMBER: _ClassVar[int]

@@ -75,14 +75,16 @@ class Shape(_message.Message):
     def __init__(self, min_nodes: _Optional[int] = ..., max_nodes: _Optional[int] = ..., tasks: _Optional[int] = ..., cpus_per_task: _Optional[int] = ..., tasks_per_node: _Optional[int] = ..., min_cpus: _Optional[int] = ..., memory_per_node: _Optional[int] = ..., memory_per_cpu: _Optional[int] = ..., tmp_disk: _Optional[int] = ..., sockets_per_node: _Optional[int] = ..., cores_per_socket: _Optional[int] = ..., threads_per_core: _Optional[int] = ..., exclusive: bool = ..., contiguous: bool = ..., overcommit: bool = ..., features: _Optional[str] = ..., prefer: _Optional[str] = ..., required_nodes: _Optional[str] = ..., excluded_nodes: _Optional[str] = ..., gres: _Optional[str] = ..., licenses: _Optional[str] = ..., gpus: _Optional[_Union[GpuRequest, _Mapping]] = ...) -> None: ...
 
 class EndWarning(_message.Message):
-    __slots__ = ("signal", "seconds", "batch_only")
+    __slots__ = ("signal", "seconds", "batch_only", "yields")
     SIGNAL_FIELD_NUMBER: _ClassVar[int]
     SECONDS_FIELD_NUMBER: _ClassVar[int]
     BATCH_ONLY_FIELD_NUMBER: _ClassVar[int]
+    YIELDS_FIELD_NUMBER: _ClassVar[int]
     signal: int
     seconds: int
     batch_only: bool
-    def __init__(self, signal: _Optional[int] = ..., seconds: _Optional[int] = ..., batch_only: bool = ...) -> None: ...
+    yields: bool
+    def __init__(self, signal: _Optional[int] = ..., seconds: _Optional[int] = ..., batch_only: bool = ..., yields: bool = ...) -> None: ...
 
 class JobSpec(_message.Message):
     __slots__ = ("name", "shape", "partitions", "reservation", "account", "qos", "wckey", "comment", "admin_comment", "time_limit", "time_min", "begin", "deadline", "warning", "hold", "nice", "priority", "dependency", "kill_on_invalid_dependency", "requeue", "array", "batch", "attended", "command", "work_dir", "stdin", "stdout", "stderr", "append", "submit_line", "submit_dir", "submit_host", "submit_session", "tasks_per_core", "tasks_per_socket", "oversubscribe", "mail_user", "mail_types")

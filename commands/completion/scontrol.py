@@ -26,6 +26,7 @@ _YES_OR_NO = "YES|NO"
 _KINDS = {
     "JobId": "own-job",
     "ReservationName": "reservation",
+    "Reservation StartTime": "now|earliest|today|tomorrow",
     "Users": "user",
     "Flags": "flag",
     "Licenses": "license",
@@ -36,7 +37,7 @@ _KINDS = {
     "Partition State": "|".join(PartitionState),
     "Partition OverSubscribe": "NO|EXCLUSIVE|YES|FORCE",
     **dict.fromkeys(("NodeName", "Nodes", "ReqNodeList", "ExcNodeList", "AllocNodes"), "node"),
-    **dict.fromkeys(("PartitionName", "Partition", "Alternate"), "partition"),
+    **dict.fromkeys(("PartitionName", "Partition", "Alternate", "AllowedPartitions"), "partition"),
     **dict.fromkeys(("Groups", "AllowGroups"), "group"),
     **dict.fromkeys(("StdIn", "StdOut", "StdErr"), "file"),
     **dict.fromkeys(("Requeue", "Contiguous", "OverSubscribe"), _YES_OR_NO),
@@ -99,7 +100,9 @@ def _change(invocation: Invocation, verb: str, words: Sequence[str], typed: str)
     if verb == "delete":
         return NOTHING
     used = {_key_meant(entity, each.key) for each in given if each.value and not each.sign}
-    return matching(typed, [f"{key}=" for key in KEYS[entity] if key not in used], any_case=True)
+    keys = [f"{key}=" for key in KEYS[entity] if key not in (*used, "Skip")]
+    bare = ["Skip"] if verb == "update" and "Skip" in KEYS[entity] else []
+    return matching(typed, keys + bare, any_case=True)
 
 
 def _entity(verb: str, pairs: Sequence[Pair]) -> str | None:

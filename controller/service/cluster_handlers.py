@@ -7,9 +7,10 @@ from functools import partial
 
 from rowel.controller.service import identity, views
 from rowel.controller.service.context import Context
+from rowel.controller.service.zones import find_zone
 from rowel.controller.state import configuration, nodes, partitions, reservations
 from rowel.controller.state.transaction import Rule, Transaction
-from rowel.model.cluster_info import ClusterInfo, License
+from rowel.model.cluster_info import ClusterInfo
 from rowel.model.conf.setting_keys import shown_settings
 from rowel.model.identity import User
 from rowel.model.job_control import Receipt as Answer
@@ -109,7 +110,6 @@ async def describe_cluster(
 ) -> cluster_pb2.ClusterInfo:
     state, settings = context.state, context.state.settings
     host = next(iter(settings.controller_hosts), socket.gethostname()).partition("(")[0]
-    used = state.licenses_in_use()
     info = ClusterInfo(
         settings.cluster_name,
         host,
@@ -118,7 +118,7 @@ async def describe_cluster(
         context.scheduling.fault,
         context.scheduling.last_pass_time,
         tuple(Setting(*pair) for pair in shown_settings(settings).items()),
-        tuple(License(each.name, each.count, used[each.name]) for each in settings.licenses),
+        views.license_views(state, context.clock()),
     )
     return to_wire(cluster_pb2.ClusterInfo, info)
 
@@ -142,4 +142,6 @@ async def _reservation_rule(
     changes, known = from_wire(request.changes, ReservationChanges), reservations.Directory({}, {})
     if context.state.is_administrator(user.uid):  # the rule refuses anyone else
         known = await asyncio.to_thread(identity.look_up, changes)
+        if changes.named_zone:
+            known = known._replace(zone=await asyncio.to_thread(find_zone, changes.named_zone))
     return lambda tx: rule(tx, request.name, changes, known)

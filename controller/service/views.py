@@ -1,9 +1,10 @@
 """Nodes, partitions and reservations as users see them."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 
 from rowel.controller.state.state import State
+from rowel.model.cluster_info import License
 from rowel.model.conf.setting_keys import show_preempt_mode
 from rowel.model.identity import User
 from rowel.model.job import JobState
@@ -11,8 +12,8 @@ from rowel.model.node import Node, Readings
 from rowel.model.node_view import FLAGS, NodeView
 from rowel.model.partition import Partition, PartitionView
 from rowel.model.record import replace
-from rowel.model.reservation import Flag, Reservation, ReservationView
-from rowel.model.resources import Counted, summed
+from rowel.model.reservation import CoreIds, Flag, Reservation, ReservationView
+from rowel.model.resources import Counted, parse_licenses, summed
 
 
 def node_views(
@@ -27,7 +28,9 @@ def node_views(
     for partition in state.partitions.values():
         for name in partition.nodes:
             partitions[name].append(partition.name)
-    active = (each for each in state.reservations.values() if each.is_active(now))
+    active = (
+        each for each in state.reservations.values() if each.is_active(now) and not each.portions
+    )
     uppermost = {name: r for r in sorted(active, key=lambda r: r.layer) for name in r.nodes}
 
     for name in names:
@@ -83,11 +86,13 @@ def partition_view(state: State, partition: Partition, user: User) -> PartitionV
 
 
 def reservation_view(state: State, reservation: Reservation, now: int) -> ReservationView:
-    specs = [state.nodes[name].spec for name in reservation.nodes]
+    portions, recurrence = reservation.portions, reservation.recurrence
+    specs = [] if portions else [state.nodes[name].spec for name in reservation.nodes]
+    window = reservation.upcoming(now) or reservation
     return ReservationView(
         reservation.name,
-        reservation.start,
-        reservation.end,
+        window.start,
+        window.end,
         "ACTIVE" if reservation.is_active(now) else "INACTIVE",
         reservation.nodes,
         reservation.flags,
@@ -97,9 +102,26 @@ def reservation_view(state: State, reservation: Reservation, now: int) -> Reserv
         reservation.partition,
         reservation.features,
         reservation.comment,
-        sum(spec.sockets * spec.cores for spec in specs),
-        sum(spec.cpus for spec in specs),
+        sum(spec.sockets * spec.cores for spec in specs) + sum(len(p.cores) for p in portions),
+        sum(spec.cpus for spec in specs) + sum(each.cpus for each in portions),
+        tuple(CoreIds(each.node, str(each.cores)) for each in portions),
+        summed(item for each in portions for item in each.gres),
+        reservation.licenses,
+        str(reservation.allowed_partitions),
+        reservation.max_start_delay,
+        reservation.purge_time,
+        recurrence.rule if recurrence else "",
+        recurrence.zone.name if recurrence else "",
     )
+
+
+def license_views(state: State, now: int) -> tuple[License, ...]:
+    used, reserved = state.licenses_in_use(), Counter[str]()
+    for reservation in state.reservations.values():
+        for each in parse_licenses(reservation.licenses) if reservation.is_active(now) else ():
+            reserved[each.name] += each.count
+    licenses = state.settings.licenses
+    return tuple(License(x.name, x.count, used[x.name], reserved[x.name]) for x in licenses)
 
 
 def _base_state(node: Node, cpus: int) -> str:

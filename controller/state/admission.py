@@ -2,6 +2,7 @@
 
 from msgspec.structs import asdict
 
+from rowel.controller.scheduler import membership
 from rowel.controller.scheduler.demand import Demand
 from rowel.controller.scheduler.eligibility import partition_limit_reason
 from rowel.controller.state.state import State
@@ -58,17 +59,26 @@ def check_values(spec: JobSpec) -> None:
         raise InvalidArgument(f"there is no signal {spec.warning.signal}")
 
 
+def usable_reservations(state: State, spec: JobSpec, user: User, now: int) -> list[Reservation]:
+    """Each that the job names must be open to it."""
+    names = unique(spec.reservation.split(","))
+    if spec.reservation and "" in names:
+        raise InvalidArgument(f"{spec.reservation!r} lacks a name", Cause.INVALID_RESERVATION)
+    each = (replace(spec, reservation=name) for name in names)
+    return list(filter(None, (usable_reservation(state, one, user, now) for one in each)))
+
+
 def usable_reservation(state: State, spec: JobSpec, user: User, now: int) -> Reservation | None:
     if not spec.reservation:
         return None
     reservation = state.reservations.get(spec.reservation)
-    if reservation is None or reservation.end <= now:
+    if reservation is None or reservation.upcoming(now) is None:
         why = "has ended" if reservation else "does not exist"
         raise InvalidArgument(f"reservation {spec.reservation} {why}", Cause.INVALID_RESERVATION)
-    if not reservation.admits(user, spec.account):
-        raise PermissionDenied(
-            f"reservation {reservation.name} is not open to {user.name}", Cause.RESERVATION_ACCESS
-        )
+    if not membership.admits(state, reservation, user, spec):
+        where = f" in {','.join(spec.partitions)}" if reservation.allowed_partitions.names else ""
+        detail = f"reservation {reservation.name} is not open to {user.name}{where}"
+        raise PermissionDenied(detail, Cause.RESERVATION_ACCESS)
     return reservation
 
 
@@ -76,7 +86,7 @@ def open_partitions(state: State, spec: JobSpec, user: User) -> tuple[str, ...]:
     """Those of the job's partitions that take it, from the highest tier down."""
     names = unique(spec.partitions)
     if not names:
-        reservation = state.reservations.get(spec.reservation)
+        reservation = state.reservations.get(spec.reservation.partition(",")[0])
         default = state.partitions.get(reservation.partition) if reservation else None
         if not (default := default or state.default_partition()):
             raise InvalidArgument("no partition is the default", Cause.NO_DEFAULT_PARTITION)
@@ -131,7 +141,8 @@ def check_can_run(state: State, job: Job, now: int) -> None:
     """Refuse a job that could never run, unless only a limit that may change is in its way."""
     demands = check_names(state, job.spec)
     own = state.reservation_of(job)
-    active = own if own and own.is_active(now) else None  # until it opens, its nodes may change
+    # Until it opens, its nodes may change.
+    active = own if own and own.confines and own.is_active(now) else None
     refusals = [_hardware_refusal(state, active, demand) for demand in demands]
     if (first := refusals[0]) and all(refusals):
         raise first

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from rowel.controller.scheduler.fences import cut_off
-from rowel.controller.state import lifecycle, nodes, reservations
+from rowel.controller.state import lifecycle, nodes, reservation_upkeep
 from rowel.controller.state.dependencies import Dependencies
 from rowel.controller.state.transaction import Transaction
 from rowel.model.cluster import Cluster
@@ -36,19 +36,13 @@ class Survey:
 def survey(cluster: Cluster, now: int) -> Survey:
     found, judge = Survey(), Dependencies(cluster, now)
     times: list[int] = []
-    pending: set[int] = set()
-    active: set[int] = set()
     for job in cluster.jobs.values():
         due = min((time for time, _ in _chores(cluster, job, judge)), default=UNLIMITED)
         if due <= now:
             found.jobs.append(job.id)
         times += (due, job.spec.begin)
-        if job.reservation_serial and not job.finished:
-            (pending if job.pending else active).add(job.reservation_serial)
-    for each in cluster.reservations.values():
-        if each.end <= now and (each.serial in pending or each.serial not in active):
-            found.reservations.append(each.name)
-        times += (each.start, each.end)
+    found.reservations, next_edge = reservation_upkeep.due(cluster, now)
+    times.append(next_edge)
     for name, node in cluster.nodes.items():
         if 0 < node.resume_at <= now:
             found.nodes.append(name)
@@ -66,9 +60,7 @@ def attend(tx: Transaction, found: Survey) -> None:
         due = [chore for time, chore in _chores(state, job, judge) if time <= tx.now]
         if due:
             due[0](tx, job, judge)
-    for reservation in filter(None, map(state.reservations.get, found.reservations)):
-        if reservation.end <= tx.now:
-            reservations.expire(tx, reservation)
+    reservation_upkeep.attend(tx, found.reservations)
     for node in filter(None, map(state.nodes.get, found.nodes)):
         if 0 < node.resume_at <= tx.now:
             tx.put_node(nodes.without_stale_reason(nodes.after(node, NodeAction.IDLE)))
@@ -99,7 +91,8 @@ def _chores(cluster: Cluster, job: Job, judge: Dependencies) -> Iterator[tuple[i
         if run.grace_end:
             yield run.grace_end, lambda tx, job, _: lifecycle.evict(tx, job)
         if spec.warning and not run.warned and job.state is JobState.RUNNING:
-            yield run.limit_end - spec.warning.seconds, _warn
+            notice_end = run.grace_end if spec.warning.yields and run.grace_end else UNLIMITED
+            yield min(run.limit_end, notice_end) - spec.warning.seconds, _warn
     elif settings.min_job_age and job.ended and not judge.still_needs(job):
         # A job that ended during an outage is shown for its full time too.
         shown_since = max(job.end_time, job.run.cleared_at if job.run else 0)

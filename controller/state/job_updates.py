@@ -1,8 +1,10 @@
 """`scontrol update` of a job."""
 
-from rowel.controller.scheduler.fences import in_the_way
+from rowel.controller.scheduler import membership
+from rowel.controller.scheduler.fences import is_inside, newly_in_the_way
 from rowel.controller.state import admission, associations, job_actions, lifecycle
 from rowel.controller.state.dependencies import Dependencies
+from rowel.controller.state.starts import leaves_allotments
 from rowel.controller.state.transaction import Transaction
 from rowel.model.durations import planned_length
 from rowel.model.errors import Cause, FailedPrecondition, InvalidArgument
@@ -43,8 +45,6 @@ def _update(tx: Transaction, old: Job, changes: JobChanges) -> None:
     job = _with_fields(old, changes)
     if fields & {"account", "qos"}:
         job = replace(job, spec=associations.charged(tx.state, job.spec, job.user))
-    if fields & {"reservation", "account"}:
-        job = _in_reservation(tx, job)
     if "partitions" in fields:
         partitions = admission.open_partitions(tx.state, job.spec, job.user)
         job = replace(job, spec=replace(job.spec, partitions=partitions))
@@ -52,6 +52,8 @@ def _update(tx: Transaction, old: Job, changes: JobChanges) -> None:
         for name in job.partitions:
             if refusal := admission.missing_reservation(tx.state.partitions[name], job.spec):
                 raise refusal
+    if fields & {"reservation", "account", "partitions"}:
+        job = _in_reservation(tx, job)
     if "time_limit" in fields or changes.time_limit_change or changes.end_time:
         job = _with_time_limit(tx, old, job, changes)
     admission.check_values(job.spec)
@@ -84,11 +86,11 @@ def _with_fields(job: Job, changes: JobChanges) -> Job:
 
 
 def _in_reservation(tx: Transaction, job: Job) -> Job:
-    own = admission.usable_reservation(tx.state, job.spec, job.user, tx.now)
-    if own and job.active and not (own.is_active(tx.now) and {*job.started.nodes} <= {*own.nodes}):
-        detail = f"job {job.id} runs outside reservation {own.name}"
+    named = admission.usable_reservations(tx.state, job.spec, job.user, tx.now)
+    if named and job.active and not (len(named) == 1 and is_inside(named[0], job.started, tx.now)):
+        detail = f"job {job.id} runs outside reservation {job.spec.reservation}"
         raise FailedPrecondition(detail, Cause.JOB_NOT_PENDING)
-    return replace(job, reservation_serial=own.serial if own else 0)
+    return membership.naming(job, named)
 
 
 def _with_time_limit(tx: Transaction, old: Job, job: Job, changes: JobChanges) -> Job:
@@ -119,9 +121,11 @@ def _check_clear_of_reservations(tx: Transaction, old: Job, job: Job) -> None:
     """A running job is never extended, or moved, into a window that is not its own."""
     since = old.expected_end(tx.now) if job.reservation_serial == old.reservation_serial else tx.now
     until = tx.now + planned_length(job.started.time_limit) - job.time_used(tx.now)
-    own = tx.state.reservation_of(job)
-    if crossed := in_the_way(tx.state, job.started.nodes, own, since, until):
+    if crossed := newly_in_the_way(tx.state, job, tx.now, since, until):
         detail = f"job {job.id} would reach into reservation {crossed[0].name}"
+        raise FailedPrecondition(detail, Cause.NODES_BUSY)
+    if not leaves_allotments(tx, job, job.held_shares, since, until):
+        detail = f"job {job.id} would take cores or licenses that are reserved"
         raise FailedPrecondition(detail, Cause.NODES_BUSY)
 
 

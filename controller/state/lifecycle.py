@@ -3,6 +3,7 @@
 import signal
 from typing import Any
 
+from rowel.controller.scheduler import membership
 from rowel.controller.state.transaction import Transaction
 from rowel.model.arrays import TaskSet
 from rowel.model.job import Ending, Job, JobState
@@ -69,17 +70,24 @@ def requeue(tx: Transaction, job: Job, ending: Ending, hold: Reason | None = Non
         exit=ExitStatus(),
         worst_step_exit=ExitStatus(),
     )
-    return tx.put_job(_with_reservation_checked(tx, job) if job.spec.reservation else job)
+    job = membership.as_asked(job)
+    return tx.put_job(with_reservation_checked(tx, job) if job.spec.reservation else job)
 
 
-def _with_reservation_checked(tx: Transaction, job: Job) -> Job:
-    """A job that comes back to the queue may find its reservation gone, or closed to it."""
-    own = tx.state.reservation_of(job)
+def with_reservation_checked(tx: Transaction, job: Job, leaving: str = "") -> Job:
+    """A pending job may find its reservation gone, or closed to it."""
+    state = tx.state
+    if membership.names_several(job):
+        left = [r for r in membership.named(state, job, tx.now) if r.name != leaving]
+        job = membership.naming(job, left)
+        return job if left else without_reservation(job, held=True)
+    own = state.reservation_of(job)
     if own is None:
         return without_reservation(job, held=bool(job.reservation_serial))
-    if own.end <= tx.now:
+    if own.upcoming(tx.now) is None:
         return without_reservation(job, held=holds_jobs(own))
-    return job if own.admits(job.user, job.spec.account) else without_reservation(job, held=True)
+    admitted = membership.admits(state, own, job.user, job.spec)
+    return job if admitted else without_reservation(job, held=True)
 
 
 def requeue_or_finish(
@@ -132,6 +140,13 @@ def preempt(tx: Transaction, victim: Job, preemptor: Job) -> None:
         send_signal(tx, victim, signal.SIGTERM, Reach.STEPS)
     else:
         evict(tx, victim)
+
+
+def give_notice(tx: Transaction, guest: Job, preemptor: Job) -> None:
+    """To a job that ran into a reservation with `--signal=R:`. Its signal is now due."""
+    assert guest.spec.warning
+    grace_end = tx.now + guest.spec.warning.seconds
+    tx.put_job(with_run(guest, preempted_at=tx.now, preempted_by=preemptor.id, grace_end=grace_end))
 
 
 def evict(tx: Transaction, victim: Job) -> None:

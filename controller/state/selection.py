@@ -63,7 +63,7 @@ def predicate(state: State, wanted: JobFilter, now: int) -> Callable[[Job], bool
         (accounts, lambda job: job.spec.account in accounts),
         (qos, lambda job: job.spec.qos in qos),
         (wanted.wckeys, lambda job: job.spec.wckey in wanted.wckeys),
-        (wanted.reservations, lambda job: job.spec.reservation in wanted.reservations),
+        (wanted.reservations, lambda job: _names_any(job, wanted.reservations)),
         (wanted.licenses, lambda job: not _licenses(job).isdisjoint(wanted.licenses)),
         (nodes, lambda job: not nodes.isdisjoint(job.shown_nodes)),
         (over is not None, lambda job: running_for(job, lambda used: used > (over or 0))),
@@ -88,3 +88,7 @@ def _nodes(state: State, names: tuple[str, ...]) -> set[str]:
         else:
             raise InvalidArgument(f"Invalid node name {name}", Cause.INVALID_NODE_NAME)
     return nodes
+
+
+def _names_any(job: Job, reservations: tuple[str, ...]) -> bool:
+    return any(name in reservations for name in job.spec.reservation.split(","))

@@ -7,10 +7,11 @@ are serialized. A part that no longer holds is dropped, and the next pass thinks
 from collections import Counter
 from itertools import islice
 
+from rowel.controller.scheduler import allotments, membership
 from rowel.controller.scheduler.eligibility import standing_reason
-from rowel.controller.scheduler.fences import in_the_way, is_open, may_resume
+from rowel.controller.scheduler.fences import in_the_way, is_open, may_resume, may_use, notice_of
 from rowel.controller.scheduler.plan import Plan, Preemption, Start
-from rowel.controller.scheduler.preemption import may_preempt
+from rowel.controller.scheduler.preemption import is_guest, may_preempt, must_yield
 from rowel.controller.state import lifecycle
 from rowel.controller.state.state import State
 from rowel.controller.state.transaction import Transaction
@@ -28,20 +29,29 @@ def carry_out(tx: Transaction, plan: Plan) -> None:
     jobs = tx.state.jobs
     for preemption in plan.preemptions:
         if _may_preempt(tx, preemption):
-            lifecycle.preempt(tx, jobs[preemption.victim.id], preemption.preemptor)
+            victim = jobs[preemption.victim.id]
+            make_way = (
+                lifecycle.give_notice if is_guest(tx.state, victim, tx.now) else lifecycle.preempt
+            )
+            make_way(tx, victim, preemption.preemptor)
     for planned in plan.resumes:
         job = jobs.get(planned.id)
         if job and job.state is JobState.SUSPENDED and job.started.resume_wanted:
             resume_if_free(tx, job)
     for start in plan.starts:
-        if _still_waits(tx, start.job) and _may_start(tx, jobs[start.job.id], start):
-            _start(tx, jobs[start.job.id], start)
+        if _still_waits(tx, membership.as_asked(start.job)):
+            job = _as_planned(tx, jobs[start.job.id], start.job)
+            if job and _may_start(tx, job, start):
+                _start(tx, job, start)
 
 
 def resume_if_free(tx: Transaction, job: Job) -> bool:
     run = job.started
-    shares = _with_cpu_ids(tx.state, run.shares)
+    shares = _with_cpu_ids(tx, job, run.shares)
     if shares is None or not may_resume(tx.state, job, tx.now):
+        return False
+    cpus = tuple(Share(each.node, each.tasks, each.cpus, 0) for each in shares)
+    if not leaves_allotments(tx, job, cpus, tx.now, job.expected_end(tx.now), licenses=False):
         return False
     job = lifecycle.with_run(
         job,
@@ -52,6 +62,36 @@ def resume_if_free(tx: Transaction, job: Job) -> bool:
     )
     tx.put_job(replace(job, state=JobState.RUNNING))
     return True
+
+
+def leaves_allotments(
+    tx: Transaction,
+    job: Job,
+    shares: tuple[Share, ...],
+    start: int,
+    end: int,
+    licenses: bool = True,
+) -> bool:
+    """Whether a job keeps to what reservations of cores and licenses allow it over this time."""
+    state = tx.state
+    if not any(each.portions or each.licenses for each in state.reservations.values()):
+        return True
+    wanted = parse_licenses(job.spec.shape.licenses if licenses else "")
+    nodes = state.nodes if wanted else (share.node for share in shares)
+    beside = {each.id: each for node in nodes for each in state.jobs_on(node) if each.id != job.id}
+    inventory = state.demands.inventory
+    uses = inventory.uses(shares, "", wanted)
+    return allotments.leave_room(
+        state, inventory, job, uses, beside.values(), tx.now, range(start, end)
+    )
+
+
+def _as_planned(tx: Transaction, job: Job, planned: Job) -> Job | None:
+    """In the reservation that the scheduler chose for it, if that would still have it."""
+    if planned.asked_reservation is None:
+        return job
+    variants = membership.Membership(tx.state, tx.now).variants(job)
+    return next((v for v in variants if v.reservation_serial == planned.reservation_serial), None)
 
 
 def _still_waits(tx: Transaction, planned: Job) -> bool:
@@ -66,7 +106,10 @@ def _may_preempt(tx: Transaction, planned: Preemption) -> bool:
     victim = state.jobs.get(planned.victim.id)
     if victim is None or victim.restarts != planned.victim.restarts or victim.started.grace_end:
         return False
-    return _still_waits(tx, job) and any(
+    if not _still_waits(tx, job):
+        return False
+    variants = membership.Membership(state, tx.now).variants(job)
+    return any(must_yield(victim, state.reservation_of(v), tx.now) for v in variants) or any(
         may_preempt(state, job, state.partitions[name], victim, tx.now)
         for name in job.spec.partitions
     )
@@ -80,19 +123,19 @@ def _may_start(tx: Transaction, job: Job, start: Start) -> bool:
         and partition.state in (PartitionState.UP, PartitionState.DRAIN)
         and nodes.issubset(partition.nodes)
         and all(state.nodes[name].in_service for name in nodes)
-        and _reservations_allow(tx, job, nodes, planned_length(start.time_limit))
+        and _reservations_allow(tx, job, nodes, start)
         and all(_has_room(state, share) for share in start.shares)
         and _has_licenses(state, job)
     )
 
 
-def _reservations_allow(tx: Transaction, job: Job, nodes: set[str], length: int) -> bool:
-    own = tx.state.reservation_of(job)
-    inside = nodes.issubset(own.nodes) if own else not job.spec.reservation
+def _reservations_allow(tx: Transaction, job: Job, nodes: set[str], start: Start) -> bool:
+    own, length = tx.state.reservation_of(job), planned_length(start.time_limit)
     return (
-        inside
+        (may_use(own, start.partition, nodes) if own else not job.spec.reservation)
         and is_open(own, tx.state.settings, tx.now, length)
-        and not in_the_way(tx.state, nodes, own, tx.now, tx.now + length)
+        and not in_the_way(tx.state, nodes, own, tx.now, tx.now + length, notice_of(job))
+        and leaves_allotments(tx, job, start.shares, tx.now, tx.now + length)
     )
 
 
@@ -116,13 +159,13 @@ def _has_licenses(state: State, job: Job) -> bool:
     return all(used[each.name] + each.count <= totals.get(each.name, 0) for each in wanted)
 
 
-def _with_cpu_ids(state: State, shares: tuple[Share, ...]) -> tuple[Share, ...] | None:
+def _with_cpu_ids(tx: Transaction, job: Job, shares: tuple[Share, ...]) -> tuple[Share, ...] | None:
     """Number the CPUs of each share, so that no CPU can be given twice."""
-    numbered = []
+    state, numbered = tx.state, []
     for share in shares:
-        running = (job for job in state.jobs_on(share.node) if job.state is not JobState.SUSPENDED)
-        taken = {cpu for job in running for cpu in job.share_on(share.node).cpu_ids}
-        free = (cpu for cpu in range(state.nodes[share.node].spec.cpus) if cpu not in taken)
+        running = (j for j in state.jobs_on(share.node) if j.state is not JobState.SUSPENDED)
+        taken = {cpu for each in running for cpu in each.share_on(share.node).cpu_ids}
+        free = (c for c in allotments.cpu_order(state, job, share.node, tx.now) if c not in taken)
         ids = TaskSet.of(islice(free, share.cpus))
         if len(ids) < share.cpus:
             return None
@@ -146,12 +189,13 @@ def _with_device_ids(state: State, shares: tuple[Share, ...]) -> tuple[Share, ..
 
 
 def _start(tx: Transaction, job: Job, start: Start) -> None:
-    shares = _with_cpu_ids(tx.state, start.shares)
+    shares = _with_cpu_ids(tx, job, start.shares)
     shares = shares and _with_device_ids(tx.state, shares)
     if shares is None:
         return
-    if start.task is not None:
-        job = lifecycle.carve(tx, job, TaskSet.of([start.task]))
+    if start.task is not None:  # the tasks that stay behind are in no chosen reservation
+        task = lifecycle.carve(tx, tx.state.jobs[job.id], TaskSet.of([start.task]))
+        job = replace(job, id=task.id, array=task.array)
     head = StepShare(shares[0].node, (0,), shares[0].cpus, shares[0].gres)
     batch = Step(BATCH_STEP, StepSpec(name=BATCH_STEP), (head,), tx.now, job.payload)
     run = Run(

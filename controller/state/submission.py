@@ -1,5 +1,6 @@
 """Taking a new job into the queue."""
 
+from rowel.controller.scheduler import membership
 from rowel.controller.state import admission, associations, gpu_requests
 from rowel.controller.state.dependencies import Dependencies
 from rowel.controller.state.transaction import Transaction
@@ -11,6 +12,7 @@ from rowel.model.job_control import Receipt
 from rowel.model.job_spec import JobSpec
 from rowel.model.reasons import Reason
 from rowel.model.record import replace
+from rowel.model.reservation import Flag
 
 
 def submit(tx: Transaction, spec: JobSpec, script: str = "", payload: str = "") -> Receipt:
@@ -20,7 +22,7 @@ def submit(tx: Transaction, spec: JobSpec, script: str = "", payload: str = "") 
     admission.check_values(spec)
 
     spec = associations.charged(state, spec, user)
-    reservation = admission.usable_reservation(state, spec, user, tx.now)
+    admission.usable_reservations(state, spec, user, tx.now)  # its refusal comes first
     partitions = admission.open_partitions(state, spec, user)
     first = state.partitions[partitions[0]]
     shape = gpu_requests.for_job(spec.shape, first, state.settings)
@@ -40,10 +42,10 @@ def submit(tx: Transaction, spec: JobSpec, script: str = "", payload: str = "") 
         hold=Reason.HELD_BY_USER if spec.hold or spec.priority == 0 else None,
         released_at=tx.now,
         array=_array(tx, spec, job_id),
-        reservation_serial=reservation.serial if reservation else 0,
         script=script,
         payload=payload,
     )
+    job = membership.naming(job, admission.usable_reservations(state, spec, user, tx.now))
     if state.job_count + job.size > state.settings.max_job_count:
         detail = f"the queue would hold more than MaxJobCount={state.settings.max_job_count} jobs"
         raise ResourceExhausted(detail, Cause.QUEUE_FULL)
@@ -77,7 +79,7 @@ def _array(tx: Transaction, spec: JobSpec, job_id: int) -> ArrayPart | None:
 
 def _hint(tx: Transaction, job: Job) -> str:
     own = tx.state.reservation_of(job)
-    if own is None:
+    if own is None or Flag.FLEX in own.flags:
         return ""
     limit = tx.state.partitions[job.spec.partitions[0]].time_limit_for(job.spec.time_limit)
     window = own.end - max(tx.now, own.start)

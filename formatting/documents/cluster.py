@@ -13,7 +13,7 @@ def license_object(each: License) -> Object:
         "Used": each.used,
         "Free": each.free,
         "Remote": False,
-        "Reserved": 0,
+        "Reserved": each.reserved,
         "LastConsumed": 0,
         "LastDeficit": 0,
         "LastUpdate": 0,
