@@ -1,5 +1,6 @@
 """When and where a job would start: `--test-only`, and the date in `rowel why`."""
 
+from rowel.controller.advice.edits import time_limit
 from rowel.controller.advice.trial import Trial
 from rowel.controller.scheduler.plan import Forecast
 from rowel.controller.state.transaction import Rule, Transaction
@@ -15,6 +16,7 @@ from rowel.model.record import replace
 
 # As in Slurm, these do not stop an estimate: an administrator may yet lift them.
 _PARTITION_LIMITS = (Reason.PARTITION_DOWN, Reason.PARTITION_TIME_LIMIT)
+_TOO_DEEP = "that is the earliest, since not every job ahead of it has been planned yet"
 
 
 def of_submission(trial: Trial, submit: Rule, user: User) -> Estimate:
@@ -28,7 +30,7 @@ def of_submission(trial: Trial, submit: Rule, user: User) -> Estimate:
         hint = f"as things stand the job would wait because of: {wait.reason}"
         trial, _ = trial.after(lambda tx: _lift_limits(tx, job))
     if estimate := expected(trial, job.id):
-        return replace(estimate, hint=hint)
+        return replace(estimate, hint=hint or estimate.hint)
     wait = trial.plan.waits.get(job.id)
     why = wait.reason.text(wait.detail) if wait else Reason.DEADLINE
     raise FailedPrecondition(f"no start is in sight: {why}", Cause.NODE_CONFIGURATION)
@@ -39,10 +41,13 @@ def expected(trial: Trial, job_id: int) -> Estimate | None:
     for start in trial.plan.starts:
         if start.job.id == job_id:
             return _estimate(job_id, trial.now, start.partition, start.shares)
-    forecast = trial.plan.forecasts.get(job_id)
-    if forecast is None:
-        forecast = trial.thinned(trial.plan).minding(job_id).deep_plan.forecasts.get(job_id)
-    return forecast and _of_forecast(trial, trial.state.jobs[job_id], forecast)
+    forecast, hint = trial.plan.forecasts.get(job_id), ""
+    if forecast is None and job_id in trial.plan.waits:
+        trial = trial.thinned(trial.plan).minding(job_id)
+        forecast = trial.deep_plan.forecasts.get(job_id)
+        hint = _TOO_DEEP if trial.bystanders else ""
+    estimate = forecast and _of_forecast(trial, trial.state.jobs[job_id], forecast)
+    return estimate and replace(estimate, hint=hint)
 
 
 def from_begin_time(trial: Trial, job_id: int) -> Trial:
@@ -50,16 +55,13 @@ def from_begin_time(trial: Trial, job_id: int) -> Trial:
     begin = trial.state.jobs[job_id].spec.begin
     if begin <= trial.now:
         return trial
-    starts = {job: forecast.start for job, forecast in trial.plan.forecasts.items()}
-    starts |= {start.job.id: trial.now for start in trial.plan.starts}
 
     def end_of(job: Job) -> int:
         if job.held_shares:
             return job.expected_end(trial.now)
-        if job.id not in starts:
+        if job.id not in trial.starts:
             return UNLIMITED
-        limit = trial.state.partitions[job.spec.partitions[0]].time_limit_for(job.spec.time_limit)
-        return starts[job.id] + planned_length(limit)
+        return trial.starts[job.id] + planned_length(time_limit(trial.state, job))
 
     def forget(tx: Transaction) -> None:
         for job in [job for job in tx.state.jobs.values() if end_of(job) <= begin]:

@@ -63,8 +63,16 @@ class Trial:
         return schedule(self._snapshot, self.now)
 
     @cached_property
+    def starts(self) -> dict[int, int]:
+        """When each job that has a slot is expected to start."""
+        later = {job_id: forecast.start for job_id, forecast in self.plan.forecasts.items()}
+        return later | {start.job.id: self.now for start in self.plan.starts}
+
+    @cached_property
     def deep_plan(self) -> Plan:
         """With a slot for every job but the bystanders, also past bf_max_job_test."""
+        if len(self.plan.waits) <= self.state.settings.plan_depth:
+            return self.plan
         deeper = record.replace(self.state.settings, plan_depth=len(self._snapshot.jobs))
         return schedule(replace(self._snapshot, settings=deeper), self.now)
 

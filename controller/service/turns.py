@@ -35,6 +35,9 @@ class Turns:
             finally:  # a thread cannot be stopped, so a caller who hangs up pays all the same
                 await asyncio.gather(work, return_exceptions=True)
 
+    def is_free(self, uid: int) -> bool:
+        return not self._line.locked() and not self.delay(uid)
+
     def delay(self, uid: int) -> float:
         """How long the user must wait before their next question."""
         return max(0.0, self._paid_up_at.get(uid, 0.0) - self._clock() - BURST_SECONDS / SHARE)
