@@ -90,7 +90,7 @@ def dials(state: State, job: Job) -> Iterator[Dial]:
     yield _number(shape.min_cpus, "MinCPUsNode", "min_cpus", "CPU", " a node")
     if shape.memory_per_cpu:
         yield _memory(shape.memory_per_cpu, "MinMemoryCPU", "memory_per_cpu", "CPU")
-    elif state.settings.counts_memory:
+    elif state.settings.counts_memory and not shape.gpus.memory_each:
         whole = max((kind.memory for kind, _ in state.demands.inventory.kinds), default=0)
         yield _memory(shape.memory_per_node or whole, "MinMemoryNode", "memory_per_node", "node")
     yield from _counted("Licenses", "licenses", parse_licenses(shape.licenses))

@@ -16,6 +16,7 @@ from rowel.controller.state import admission, submission
 from rowel.model.advice import Offer, Offers
 from rowel.model.durations import MINUTE, planned_length, short_duration
 from rowel.model.errors import Cause, InvalidArgument, RowelError
+from rowel.model.gpus import GPU
 from rowel.model.identity import User
 from rowel.model.job import Job
 from rowel.model.job_spec import JobSpec, Shape
@@ -26,7 +27,6 @@ from rowel.model.record import replace
 from rowel.model.reservation import Flag
 from rowel.model.values import unique
 
-_GPU = "gpu"
 _NOTHING = {
     Reason.RESOURCES: "its CPUs are in use, or kept for waiting jobs",
     Reason.PRIORITY: "its CPUs are in use, or kept for waiting jobs",
@@ -111,7 +111,7 @@ class _Place:
             planned_length(self._longest) // MINUTE,
             cpus,
             max((kind.memory for kind in kinds), default=0) if self._counts_memory else 0,
-            max((sum(g.count for g in k.gres if g.kind == _GPU) for k in kinds), default=0),
+            max((sum(g.count for g in k.gres if g.kind == GPU) for k in kinds), default=0),
             members.bit_count(),
             cpus * members.bit_count(),
         )
@@ -146,7 +146,7 @@ class _Place:
             nodes=len(slot.shares),
             cpus=sum(share.cpus for share in slot.shares),
             memory=sum(share.memory for share in slot.shares),
-            gpus=sum(g.count for share in slot.shares for g in share.gres if g.kind == _GPU),
+            gpus=sum(g.count for share in slot.shares for g in share.gres if g.kind == GPU),
             time_limit=slot.time_limit,
             options=tuple(_options(self._sized(self._spec, size))),
         )
@@ -189,7 +189,7 @@ class _Place:
                 max_nodes=size.nodes,
                 cpus_per_task=size.cpus,
                 memory_per_node=size.memory if self._counts_memory else None,
-                gres=f"{_GPU}:{size.gpus}" if size.gpus else "",
+                gres=f"{GPU}:{size.gpus}" if size.gpus else "",
             )
         endless = size.minutes * MINUTE == planned_length(UNLIMITED) and self._longest == UNLIMITED
         return replace(
