@@ -45,7 +45,7 @@ def expected(trial: Trial, job_id: int) -> Estimate | None:
     if forecast is None and job_id in trial.plan.waits:
         trial = trial.thinned(trial.plan).minding(job_id)
         forecast = trial.deep_plan.forecasts.get(job_id)
-        hint = _TOO_DEEP if trial.bystanders else ""
+        hint = _TOO_DEEP if trial.kept is not None else ""
     estimate = forecast and _of_forecast(trial, trial.state.jobs[job_id], forecast)
     return estimate and replace(estimate, hint=hint)
 

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace as with_fields
 from itertools import islice
 
 from rowel.controller.advice import estimates, obstacles, summaries
@@ -53,8 +52,7 @@ def maintenance_ahead(trial: Trial, job_id: JobId) -> list[Obstacle]:
     job = _named(trial.state, job_id)[-1].job
     if not job.pending:
         return []
-    others = frozenset(each.id for each in trial.state.jobs.values() if each.pending)
-    trial = with_fields(trial, bystanders=others).minding(job.id)
+    trial = trial.keeping(lambda each: not each.pending).minding(job.id)
     wait, estimate = trial.plan.waits.get(job.id), estimates.expected(trial, job.id)
     if estimate:
         found = obstacles.fences(trial, job, set(estimate.nodes), estimate.start)

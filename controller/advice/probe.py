@@ -9,6 +9,8 @@ from rowel.model.job import Job
 
 # What is suggested must still hold once the user has read it and pasted it.
 PASTING_TIME = MINUTE
+# The passes are the costly part, so a probe that has paid for them may finish late.
+_GRACE_SECONDS = 1.0
 
 
 class Probe:
@@ -31,7 +33,7 @@ class Probe:
     def greatest(self, least: int, most: int, variant: Callable[[int], Job]) -> int:
         """The greatest number whose variant starts, given that the one for `least` does."""
         guess = most
-        while least < most and not self._trial.out_of_time():
+        while least < most and not self._trial.out_of_time(_GRACE_SECONDS):
             if self.slot(variant(guess)):
                 least = guess
             else:

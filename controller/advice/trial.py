@@ -1,6 +1,7 @@
 """A private copy of the state, on which anything may be tried."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
@@ -27,11 +28,15 @@ class Trial:
     state: State
     now: int
     silent: frozenset[str] = frozenset()
-    # Pending jobs that are in nobody's way. Leaving them out makes a long queue as cheap as a
-    # short one.
-    bystanders: frozenset[int] = frozenset()
-    # Searches that can make do with what they have found stop when this says so.
-    out_of_time: Callable[[], bool] = lambda: False
+    # If set, the scheduler sees just these of the jobs whose ids go up to `newest`. Leaving out
+    # those that are in nobody's way makes a long queue as cheap as a short one.
+    kept: frozenset[int] | None = None
+    newest: int = 0
+    # In seconds. When none is left, searches make do with what they have found.
+    time_left: Callable[[], float] = lambda: math.inf
+
+    def out_of_time(self, grace: float = 0.0) -> bool:
+        return self.time_left() + grace <= 0
 
     def after(self, rule: Rule, user: User | None = None) -> tuple["Trial", Receipt]:
         """Raises the rule's refusal, also where it is only noted in the receipt."""
@@ -47,16 +52,25 @@ class Trial:
         later = replace(self, now=time)
         return later.after(partial(chores.attend, found=found))[0] if found.has_chores else later
 
+    def keeping(self, wanted: Callable[[Job], bool]) -> "Trial":
+        kept = frozenset(job.id for job in self._jobs() if wanted(job))
+        return replace(self, kept=kept, newest=self.state.counters.job_id)
+
     def minding(self, job_id: int) -> "Trial":
-        return replace(self, bystanders=self.bystanders - {job_id})
+        if self.kept is None or job_id in self.kept or job_id > self.newest:
+            return self
+        return replace(self, kept=self.kept | {job_id})
 
     def thinned(self, known: Plan) -> "Trial":
         """Learn from a whole plan of the same queue which jobs have no slot and head no line."""
         if len(known.waits) <= _SHORT_QUEUE:
             return self
-        slotless = known.waits.keys() - known.forecasts.keys()
-        idle = (each for each in slotless if known.waits[each].reason is not Reason.RESOURCES)
-        return replace(self, bystanders=self.bystanders.union(idle))
+
+        def in_play(job: Job) -> bool:
+            wait = known.waits.get(job.id) if job.run is None else None
+            return wait is None or job.id in known.forecasts or wait.reason is Reason.RESOURCES
+
+        return self.keeping(in_play)
 
     @cached_property
     def plan(self) -> Plan:
@@ -70,7 +84,7 @@ class Trial:
 
     @cached_property
     def deep_plan(self) -> Plan:
-        """With a slot for every job but the bystanders, also past bf_max_job_test."""
+        """With a slot for every job that is kept, also past bf_max_job_test."""
         if len(self.plan.waits) <= self.state.settings.plan_depth:
             return self.plan
         deeper = record.replace(self.state.settings, plan_depth=len(self._snapshot.jobs))
@@ -82,12 +96,16 @@ class Trial:
     @cached_property
     def _snapshot(self) -> Snapshot:
         snapshot = self.state.snapshot(self.silent)
-        snapshot.jobs = {job_id: self.state.jobs[job_id] for job_id in self._relevant()}
+        snapshot.jobs = {job.id: job for job in self._jobs() if _matters(job)}
         return snapshot
 
-    def _relevant(self) -> list[int]:
-        jobs = self.state.jobs
-        return [each for each in sorted(jobs.keys() - self.bystanders) if _matters(jobs[each])]
+    def _jobs(self) -> Iterable[Job]:
+        if self.kept is None:
+            return self.state.jobs.values()
+        newer = range(
+            max(self.newest + 1, self.state.settings.first_job_id), self.state.next_job_id
+        )
+        return filter(None, map(self.state.jobs.get, (*sorted(self.kept), *newer)))
 
 
 def _matters(job: Job) -> bool:

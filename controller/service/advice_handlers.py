@@ -105,7 +105,7 @@ async def _ask(context: Context, user: User, question: Callable[[Trial], Answer]
             context.state.fork(),
             context.clock(),
             context.presence.silent,
-            out_of_time=lambda: time.monotonic() > deadline,
+            time_left=lambda: deadline - time.monotonic(),
         )
         return lambda: question(trial.thinned(known))
 

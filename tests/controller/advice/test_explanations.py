@@ -15,7 +15,7 @@ from rowel.model.job_spec import JobSpec
 from rowel.model.reasons import Reason
 
 from support.advised import Advised
-from support.core import ALICE, BOB, ONE_NODE, ROOT, TWO_NODES, at
+from support.core import ALICE, BOB, ROOT, TWO_NODES, at
 
 ONE_PARTITION = TWO_NODES.partition("PartitionName=urgent")[0]
 
@@ -155,7 +155,8 @@ def test_jobs_that_do_not_wait(core):
 
 def test_the_warning_at_submission(core):
     def ahead(**fields):
-        found = explanations.maintenance_ahead(core.trial(), JobId(core.submit(**fields)))
+        job = JobId(core.submit(**fields))
+        found = explanations.maintenance_ahead(core.trial(), job)
         return [each.name for each in found]
 
     core.submit(BOB, nodes=2, cpus=4, minutes=100)
@@ -164,9 +165,9 @@ def test_the_warning_at_submission(core):
 
 
 def test_a_long_queue_is_thinned_to_the_jobs_that_have_slots():
-    core = Advised("SchedulerParameters=bf_max_job_test=5", cluster=ONE_NODE)
-    core.submit(cpus=3, minutes=30)
-    core.submit(cpus=4, minutes=30)
+    core = Advised("SchedulerParameters=bf_max_job_test=5", cluster=ONE_PARTITION)
+    core.submit(nodes=2, cpus=3, minutes=30)
+    core.submit(nodes=2, cpus=4, minutes=30)
     spec = JobSpec(batch=True, time_limit=3600)
     for _ in range(_SHORT_QUEUE):
         core.apply(lambda tx: submission.submit(tx, spec), ALICE)
@@ -184,6 +185,6 @@ def test_a_long_queue_is_thinned_to_the_jobs_that_have_slots():
 def test_a_search_that_runs_out_of_time_says_so(core):
     core.reserve("works", nodes="ALL", start=120, flags="maint")
     job = JobId(core.submit(minutes=240))
-    hurried = replace(core.trial(), out_of_time=lambda: True)
+    hurried = replace(core.trial(), time_left=lambda: -60)
     answer = explanations.explain(hurried, job, ALICE)
     assert (answer.complete, answer.start) == (False, at(180))
