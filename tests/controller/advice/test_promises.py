@@ -148,7 +148,9 @@ def test_a_dry_run_predicts_the_real_change():
     for seed in SEEDS:
         chance, core = scene(seed)
         waiting = {
-            str(job_id_of(job)): (job.array.id, str(job.array.tasks.first)) if job.array else (job.id,)
+            str(job_id_of(job)): (job.array.id, str(job.array.tasks.first))
+            if job.array
+            else (job.id,)
             for job in pending(core)
         }
         edit = chance.choice([{"minutes": 400}, {"nodes": "+g1"}, {"users": "bob"}])
@@ -163,7 +165,10 @@ def test_a_dry_run_predicts_the_real_change():
             try:
                 real.do(real.rules(verb, name, **fields)[0], ROOT)
             except RowelError as error:
-                assert (told.refusal.known_cause, told.refusal.detail) == (error.cause, error.detail)
+                assert (told.refusal.known_cause, told.refusal.detail) == (
+                    error.cause,
+                    error.detail,
+                )
                 seen["refused"] += 1
                 continue
             assert told.refusal is None
