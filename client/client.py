@@ -7,7 +7,7 @@ from typing import Any
 
 from rowel.client.connection import Connection
 from rowel.model.accounting import Event, JobSearch, ReservationUse, Subject
-from rowel.model.advice import Estimate
+from rowel.model.advice import Estimate, Explanation, Obstacle, Obstacles, Offers
 from rowel.model.associations import AssociationChanges, Associations
 from rowel.model.calendar import Series
 from rowel.model.cluster_info import ClusterInfo, JobStatus
@@ -43,6 +43,19 @@ class Client:
     ) -> Estimate:
         """When and where the job would start. Nothing is submitted."""
         return from_wire(self.call("TestJob", spec=spec, script=script, payload=payload), Estimate)
+
+    def explain(self, job: JobId) -> Explanation:
+        """Why the job waits, and what would start it now."""
+        return from_wire(self.call("ExplainJob", job=job), Explanation)
+
+    def maintenance_ahead(self, job: JobId) -> tuple[Obstacle, ...]:
+        """Those that the job cannot start before. A busy controller names none."""
+        return from_wire(self.call("ListMaintenanceAhead", job=job), Obstacles).obstacles
+
+    def offers(self, partitions: Sequence[str] = (), account: str = "", host: str = "") -> Offers:
+        """The largest jobs that the caller could start at once, submitting from `host`."""
+        found = self.call("ListOffers", partitions=partitions, account=account, submit_host=host)
+        return from_wire(found, Offers)
 
     def control_jobs(self, wanted: JobFilter, action: JobAction) -> Receipt:
         return self._change("ControlJobs", filter=wanted, action=action)

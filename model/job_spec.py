@@ -1,5 +1,8 @@
 """What a user asks for when they submit a job. Zero and the empty text mean "not given"."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from rowel.model.gpus import GpuRequest
 from rowel.model.record import Record
 
@@ -118,3 +121,12 @@ class JobChanges(Record, frozen=True):
     time_limit_change: int = 0
     end_time: int = 0
     array_throttle: int | None = None
+
+    @classmethod
+    def of(cls, values: Mapping[str, Any]) -> "JobChanges":
+        """From the values of fields, be they its own, the spec's or the shape's."""
+        own = {name: values[name] for name in values if name in cls.__struct_fields__}
+        fields = tuple(name for name in values if name not in own)
+        shape = {name: values[name] for name in fields if name in Shape.__struct_fields__}
+        rest = {name: values[name] for name in fields if name not in shape}
+        return cls(JobSpec(shape=Shape(**shape), **rest), fields, **own)

@@ -22,15 +22,40 @@ _runtime_version.ValidateProtobufRuntimeVersion(
 _sym_db = _symbol_database.Default()
 
 
+from rowel.proto import common_pb2 as rowel_dot_proto_dot_common__pb2
+from rowel.proto import job_pb2 as rowel_dot_proto_dot_job__pb2
+from rowel.proto import reservation_pb2 as rowel_dot_proto_dot_reservation__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18rowel/proto/advice.proto\x12\x08rowel.v1\"g\n\x08\x45stimate\x12\x0e\n\x06job_id\x18\x01 \x01(\r\x12\r\n\x05start\x18\x02 \x01(\x04\x12\x11\n\tpartition\x18\x03 \x01(\t\x12\r\n\x05nodes\x18\x04 \x03(\t\x12\x0c\n\x04\x63pus\x18\x05 \x01(\x04\x12\x0c\n\x04hint\x18\x06 \x01(\tb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18rowel/proto/advice.proto\x12\x08rowel.v1\x1a\x18rowel/proto/common.proto\x1a\x15rowel/proto/job.proto\x1a\x1drowel/proto/reservation.proto\"g\n\x08\x45stimate\x12\x0e\n\x06job_id\x18\x01 \x01(\r\x12\r\n\x05start\x18\x02 \x01(\x04\x12\x11\n\tpartition\x18\x03 \x01(\t\x12\r\n\x05nodes\x18\x04 \x03(\t\x12\x0c\n\x04\x63pus\x18\x05 \x01(\x04\x12\x0c\n\x04hint\x18\x06 \x01(\t\"1\n\x11\x45xplainJobRequest\x12\x1c\n\x03job\x18\x01 \x01(\x0b\x32\x0f.rowel.v1.JobId\"m\n\x08Obstacle\x12\x0c\n\x04kind\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\r\n\x05nodes\x18\x03 \x03(\t\x12\r\n\x05start\x18\x04 \x01(\x04\x12\x0b\n\x03\x65nd\x18\x05 \x01(\x04\x12\x0c\n\x04user\x18\x06 \x01(\t\x12\x0c\n\x04note\x18\x07 \x01(\t\"2\n\tObstacles\x12%\n\tobstacles\x18\x01 \x03(\x0b\x32\x12.rowel.v1.Obstacle\"\x1c\n\x0b\x43ommandLine\x12\r\n\x05words\x18\x01 \x03(\t\"d\n\x06Remedy\x12\x0e\n\x06\x65\x66\x66\x65\x63t\x18\x01 \x01(\t\x12\'\n\x08\x63ommands\x18\x02 \x03(\x0b\x32\x15.rowel.v1.CommandLine\x12\r\n\x05needs\x18\x03 \x01(\t\x12\x12\n\nstarts_now\x18\x04 \x01(\x08\"\xca\x02\n\x0b\x45xplanation\x12\x0b\n\x03job\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x0c\n\x04user\x18\x03 \x01(\t\x12\r\n\x05state\x18\x04 \x01(\t\x12\x0e\n\x06reason\x18\x05 \x01(\t\x12\x0f\n\x07summary\x18\x06 \x01(\t\x12\r\n\x05tasks\x18\x07 \x01(\t\x12\x10\n\x08\x65xpected\x18\x11 \x01(\x08\x12\r\n\x05start\x18\x08 \x01(\x04\x12\x0b\n\x03\x65nd\x18\t \x01(\x04\x12\x11\n\tpartition\x18\n \x01(\t\x12\r\n\x05nodes\x18\x0b \x03(\t\x12\x0e\n\x06\x63\x61veat\x18\x0c \x01(\t\x12%\n\tobstacles\x18\r \x03(\x0b\x32\x12.rowel.v1.Obstacle\x12\x16\n\x0emore_obstacles\x18\x0e \x01(\r\x12\"\n\x08remedies\x18\x0f \x03(\x0b\x32\x10.rowel.v1.Remedy\x12\x10\n\x08\x63omplete\x18\x10 \x01(\x08\"M\n\x11ListOffersRequest\x12\x12\n\npartitions\x18\x01 \x03(\t\x12\x0f\n\x07\x61\x63\x63ount\x18\x02 \x01(\t\x12\x13\n\x0bsubmit_host\x18\x03 \x01(\t\"\x9d\x01\n\x05Offer\x12\x11\n\tpartition\x18\x01 \x01(\t\x12\x13\n\x0breservation\x18\x02 \x01(\t\x12\r\n\x05nodes\x18\x03 \x01(\r\x12\x0c\n\x04\x63pus\x18\x04 \x01(\x04\x12\x0e\n\x06memory\x18\x05 \x01(\x04\x12\x0c\n\x04gpus\x18\x06 \x01(\x04\x12\x12\n\ntime_limit\x18\x07 \x01(\x04\x12\x0f\n\x07options\x18\x08 \x03(\t\x12\x0c\n\x04note\x18\t \x01(\t\";\n\x06Offers\x12\x1f\n\x06offers\x18\x01 \x03(\x0b\x32\x0f.rowel.v1.Offer\x12\x10\n\x08\x63omplete\x18\x02 \x01(\x08\"e\n\x0b\x41\x66\x66\x65\x63tedJob\x12\x0b\n\x03job\x18\x01 \x01(\t\x12\x0e\n\x06\x65\x66\x66\x65\x63t\x18\x02 \x01(\t\x12\x0c\n\x04user\x18\x03 \x01(\t\x12\x0c\n\x04name\x18\x04 \x01(\t\x12\x0e\n\x06\x62\x65\x66ore\x18\x05 \x01(\x04\x12\r\n\x05\x61\x66ter\x18\x06 \x01(\x04\"\xeb\x02\n\x06Impact\x12\"\n\x07refusal\x18\x01 \x01(\x0b\x32\x11.rowel.v1.Failure\x12*\n\x0breservation\x18\x02 \x01(\x0b\x32\x15.rowel.v1.Reservation\x12\x13\n\x0b\x61\x64\x64\x65\x64_nodes\x18\x03 \x03(\t\x12\x15\n\rremoved_nodes\x18\x04 \x03(\t\x12%\n\tconflicts\x18\x05 \x03(\x0b\x32\x12.rowel.v1.Obstacle\x12#\n\x07running\x18\x06 \x03(\x0b\x32\x12.rowel.v1.Obstacle\x12\x14\n\x0cmore_running\x18\x07 \x01(\r\x12&\n\x07pending\x18\x08 \x03(\x0b\x32\x15.rowel.v1.AffectedJob\x12\x14\n\x0cmore_pending\x18\t \x01(\r\x12\x11\n\tunplanned\x18\n \x01(\r\x12\x1a\n\x12reserved_cpu_hours\x18\x0b \x01(\x01\x12\x16\n\x0eidle_cpu_hours\x18\x0c \x01(\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'rowel.proto.advice_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_ESTIMATE']._serialized_start=38
-  _globals['_ESTIMATE']._serialized_end=141
+  _globals['_ESTIMATE']._serialized_start=118
+  _globals['_ESTIMATE']._serialized_end=221
+  _globals['_EXPLAINJOBREQUEST']._serialized_start=223
+  _globals['_EXPLAINJOBREQUEST']._serialized_end=272
+  _globals['_OBSTACLE']._serialized_start=274
+  _globals['_OBSTACLE']._serialized_end=383
+  _globals['_OBSTACLES']._serialized_start=385
+  _globals['_OBSTACLES']._serialized_end=435
+  _globals['_COMMANDLINE']._serialized_start=437
+  _globals['_COMMANDLINE']._serialized_end=465
+  _globals['_REMEDY']._serialized_start=467
+  _globals['_REMEDY']._serialized_end=567
+  _globals['_EXPLANATION']._serialized_start=570
+  _globals['_EXPLANATION']._serialized_end=900
+  _globals['_LISTOFFERSREQUEST']._serialized_start=902
+  _globals['_LISTOFFERSREQUEST']._serialized_end=979
+  _globals['_OFFER']._serialized_start=982
+  _globals['_OFFER']._serialized_end=1139
+  _globals['_OFFERS']._serialized_start=1141
+  _globals['_OFFERS']._serialized_end=1200
+  _globals['_AFFECTEDJOB']._serialized_start=1202
+  _globals['_AFFECTEDJOB']._serialized_end=1303
+  _globals['_IMPACT']._serialized_start=1306
+  _globals['_IMPACT']._serialized_end=1669
 # @@protoc_insertion_point(module_scope)

@@ -7,7 +7,7 @@ import threading
 from contextlib import suppress
 
 from rowel.commands.invocation import Invocation
-from rowel.commands.jobs import following
+from rowel.commands.jobs import following, maintenance
 from rowel.commands.options import Arguments, option
 from rowel.commands.refusals import Exit, refusing
 from rowel.model.cluster_info import JobStatus
@@ -134,4 +134,6 @@ def _announce_wait(allocation: Allocation, arguments: Arguments) -> None:
     if invocation.program == "salloc":
         inform(invocation, arguments, f"Pending job allocation {allocation.job_id}")
     inform(invocation, arguments, f"job {allocation.job_id} queued and waiting for resources")
-    invocation.hint("" if "quiet" in arguments else f"it waits because of: {reason}")
+    if "quiet" not in arguments:
+        warning = maintenance.warning(invocation, allocation.job_id)
+        invocation.hint(warning or f"it waits because of: {reason}")

@@ -5,7 +5,7 @@ from collections import deque
 
 from rowel.commands.command import Command, chosen_cluster
 from rowel.commands.invocation import Invocation, as_bytes
-from rowel.commands.jobs import estimate, following, request, scripts
+from rowel.commands.jobs import estimate, following, maintenance, request, scripts
 from rowel.commands.jobs.values import exported
 from rowel.commands.options import Arguments, option, refused, without_effect
 from rowel.commands.refusals import Exit, refusal
@@ -79,6 +79,7 @@ def run(invocation: Invocation, arguments: Arguments) -> int:
             f"Submitted batch job {receipt.job_id}" + (cluster and f" on cluster {cluster}")
         )
     invocation.hint(receipt.hint and f"warning: {receipt.hint}")
+    invocation.hint("" if "quiet" in arguments else maintenance.warning(invocation, receipt.job_id))
     return _wait(invocation, receipt.job_id) if "wait" in arguments else 0
 
 

@@ -10,7 +10,7 @@ from rowel.commands import installed_scripts, launcher
 from rowel.commands.command import VERSION
 from rowel.commands.invocation import Invocation
 from rowel.commands.refusals import Exit, report
-from rowel.commands.rowel import backup, calendar, hosts, lifecycle, timeline, waiting
+from rowel.commands.rowel import avail, backup, calendar, hosts, lifecycle, timeline, waiting, why
 from rowel.commands.rowel.shared_options import Address, Conf, aimed, conf_path
 from rowel.model.errors import RowelError
 
@@ -96,6 +96,8 @@ def demo(context: typer.Context) -> None:
 
 app.command()(backup.backup)
 app.command()(backup.restore)
+app.command()(why.why)
+app.command()(avail.avail)
 app.command()(waiting.wait)
 app.command()(waiting.watch)
 app.command()(timeline.timeline)

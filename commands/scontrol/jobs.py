@@ -13,7 +13,7 @@ from rowel.model.errors import Cause, InvalidArgument, RowelError
 from rowel.model.job import MAX_PRIORITY, UNFINISHED_STATES
 from rowel.model.job_control import Failure, JobAction, JobFilter, Verb
 from rowel.model.job_ids import JobId, split_job_ids
-from rowel.model.job_spec import JobChanges, JobSpec, Shape
+from rowel.model.job_spec import JobChanges
 from rowel.model.record import replace
 from rowel.model.sizes import parse_size
 from rowel.model.values import parse_count_range, parse_integer, parse_yes_no, split_list
@@ -169,7 +169,7 @@ def update(session: Session, pairs: list[Pair]) -> int:
         )
         if wanted.ids:
             failures += invocation.client.update_jobs(
-                replace(wanted, uids=uids), _changes(values)
+                replace(wanted, uids=uids), JobChanges.of(values)
             ).failures
     return _report(session, failures)
 
@@ -198,13 +198,6 @@ def _complaint(key: str, text: str, error: RowelError) -> str:
     if error.cause is Cause.INVALID_TIME:
         return "No changes specified"
     return f"scontrol: error: Invalid {key} value" + ("" if key.startswith("Time") else f": {text}")
-
-
-def _changes(values: dict[str, Any]) -> JobChanges:
-    own = {name: values.pop(name) for name in JobChanges.__struct_fields__ if name in values}
-    shape = {name: value for name, value in values.items() if name in Shape.__struct_fields__}
-    rest = {name: value for name, value in values.items() if name not in shape}
-    return JobChanges(JobSpec(shape=Shape(**shape), **rest), tuple(values), **own)
 
 
 def _listed(text: str) -> tuple[JobFilter, list[Failure]]:

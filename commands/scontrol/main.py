@@ -17,7 +17,7 @@ from rowel.commands.command import (
 from rowel.commands.invocation import Invocation
 from rowel.commands.options import Arguments, option, refused, without_effect
 from rowel.commands.refusals import Exit, refusing, report
-from rowel.commands.scontrol import changes, jobs, long_options, pings, show
+from rowel.commands.scontrol import changes, jobs, long_options, pings, rehearsal, show
 from rowel.commands.scontrol.words import Session, expand, spelling
 from rowel.model.job_control import Verb
 
@@ -29,6 +29,7 @@ OPTIONS = [
     option("-o --oneliner", "Put each record on one line."),
     option("-Q --quiet", "Leave out complaints about what is not found."),
     option("-v --verbose", "Undo an earlier --quiet."),
+    rehearsal.DRY_RUN,
     *documents.OPTIONS,
     CLUSTERS,
     *without_effect("--federation", "--local", "--sibling"),
@@ -134,7 +135,7 @@ def run(invocation: Invocation, arguments: Arguments) -> int:
 def _carry_out(session: Session, words: list[str]) -> int:
     word, *rest = words
     if word in long_options.COMMANDS:
-        return long_options.run(session, word, rest)
+        return long_options.run(session, word, [*rehearsal.passed_on(session), *rest])
     found = expand(word, [*SUBCOMMANDS, *REFUSED, *_LEAVE])
     if found in _LEAVE:
         return 0
@@ -147,6 +148,8 @@ def _carry_out(session: Session, words: list[str]) -> int:
         raise Exit(subcommand.too_few.format(word))
     if subcommand.most is not None and len(rest) > subcommand.most:
         raise Exit(f"too many arguments for keyword:{word}")
+    if "dry-run" in session.arguments:
+        rehearsal.run(session, spelling(found), lambda muted: subcommand.run(muted, rest))
     return subcommand.run(session, rest) or 0
 
 

@@ -27,14 +27,14 @@ _CHUNK_NODES = 500
 async def create_reservation(
     context: Context, request: reservation_pb2.ChangeReservationRequest, user: User
 ) -> Receipt:
-    rule = await _reservation_rule(context, reservations.create, request, user)
+    rule = await reservation_rule(context, reservations.create, request, user)
     return await context.change("create reservation", request, user, rule)
 
 
 async def update_reservation(
     context: Context, request: reservation_pb2.ChangeReservationRequest, user: User
 ) -> Receipt:
-    rule = await _reservation_rule(context, reservations.update, request, user)
+    rule = await reservation_rule(context, reservations.update, request, user)
     return await context.change("update reservation", request, user, rule)
 
 
@@ -133,7 +133,7 @@ async def reconfigure(
     return await context.change("reconfigure", request, user, rule)
 
 
-async def _reservation_rule(
+async def reservation_rule(
     context: Context,
     rule: Callable[[Transaction, str, ReservationChanges, reservations.Directory], Answer | None],
     request: reservation_pb2.ChangeReservationRequest,

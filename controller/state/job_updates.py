@@ -42,7 +42,7 @@ def _update(tx: Transaction, old: Job, changes: JobChanges) -> None:
     if "deadline" in fields and 0 < changes.spec.deadline < tx.now:
         raise InvalidArgument("the deadline is in the past", Cause.INVALID_TIME)
 
-    job = _with_fields(old, changes)
+    job = with_fields(old, changes)
     if fields & {"account", "qos"}:
         job = replace(job, spec=associations.charged(tx.state, job.spec, job.user))
     if "partitions" in fields:
@@ -74,7 +74,7 @@ def _update(tx: Transaction, old: Job, changes: JobChanges) -> None:
     tx.put_job(job)
 
 
-def _with_fields(job: Job, changes: JobChanges) -> Job:
+def with_fields(job: Job, changes: JobChanges) -> Job:
     of_shape = [name for name in changes.fields if name in Shape.__struct_fields__]
     shape = job.spec.shape
     if {"memory_per_node", "memory_per_cpu"}.intersection(of_shape):

@@ -5,12 +5,22 @@ import socket
 import msgspec.inspect
 import pytest
 
-from rowel.model import assignment, cluster_info, job_control, job_spec, node, reservation, step
+from rowel.model import (
+    advice,
+    assignment,
+    cluster_info,
+    job_control,
+    job_spec,
+    node,
+    reservation,
+    step,
+)
 from rowel.model.errors import Cause
 from rowel.model.host import HostView, Ping
 from rowel.model.node_view import NodeView
 from rowel.model.partition import PartitionChanges, PartitionView
 from rowel.proto import (
+    advice_pb2,
     agent_pb2,
     cluster_pb2,
     common_pb2,
@@ -24,6 +34,10 @@ from rowel.proto import (
 )
 
 PAIRS = [
+    (advice.Estimate, advice_pb2.Estimate),
+    (advice.Explanation, advice_pb2.Explanation),
+    (advice.Impact, advice_pb2.Impact),
+    (advice.Offers, advice_pb2.Offers),
     (job_spec.JobChanges, job_pb2.JobChanges),
     (job_spec.Payload, job_pb2.Payload),
     (job_control.JobFilter, job_pb2.JobFilter),
