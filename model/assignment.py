@@ -6,6 +6,7 @@ therefore needs no history: it compares the list with what it finds, and makes t
 
 from enum import StrEnum
 
+from rowel.model.containment import Containment, MemoryLimit
 from rowel.model.identity import User
 from rowel.model.job import Ending
 from rowel.model.record import Record
@@ -16,6 +17,7 @@ class AssignedStep(Record, frozen=True):
     id: str
     cancelled: bool = False
     deadline: int = 0
+    memory: MemoryLimit | None = None  # where it has a limit of its own
 
 
 class Assignment(Record, frozen=True):
@@ -30,6 +32,9 @@ class Assignment(Record, frozen=True):
     ending: Ending | None = None
     # For Prolog and Epilog.
     variables: tuple[str, ...] = ()
+    # Given where they are enforced. The CPUs are hardware threads, counted over the whole host.
+    cpus: tuple[int, ...] = ()
+    memory: MemoryLimit | None = None
 
 
 class NodeOrders(Record, frozen=True):
@@ -41,6 +46,7 @@ class NodeOrders(Record, frozen=True):
     prolog_timeout: int = 0
     health_check_program: str = ""
     health_check_interval: int = 0
+    containment: Containment = Containment()
 
 
 class Task(Record, frozen=True):

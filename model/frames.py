@@ -9,6 +9,8 @@ import struct
 # the user. From srun: input for a task, where no data is the end of it; a terminal's size;
 # word that every node of the step has called.
 HELLO, OUTPUT, ERRORS, EXIT, NOTICE, INPUT, RESIZE, ALL_HERE = range(8)
+# No signal, but the number that stands for one where Slurm gives the exit code 0:125.
+OUT_OF_MEMORY_SIGNAL = 125
 ALL_TASKS = 0xFFFFFFFF
 READ_BYTES = 1 << 16
 # Past this much unsent data, the sender stops reading from its own source.

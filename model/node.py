@@ -96,3 +96,4 @@ class Readings(Record, frozen=True):
     architecture: str = ""
     operating_system: str = ""
     version: str = ""
+    containment: str = ""  # how jobs are held to their CPUs and memory, in words

@@ -41,6 +41,7 @@ class Reason(StrEnum):
     LAUNCH_FAILURE = "JobLaunchFailure"
     NODE_DOWN = "NodeDown"
     NON_ZERO_EXIT = "NonZeroExitCode"
+    OUT_OF_MEMORY = "OutOfMemory"
     RAISED_SIGNAL = "RaisedSignal"
     TIME_LIMIT = "TimeLimit"
 

@@ -3,6 +3,7 @@
 import signal
 
 from rowel.model.errors import InvalidArgument
+from rowel.model.frames import OUT_OF_MEMORY_SIGNAL
 
 
 def parse_signal(text: str) -> int:
@@ -16,5 +17,7 @@ def parse_signal(text: str) -> int:
 
 
 def signal_description(number: int) -> str:
+    if number == OUT_OF_MEMORY_SIGNAL:
+        return "Out Of Memory"
     known = 0 < number < signal.NSIG and signal.strsignal(number)
     return known or f"Unknown signal {number}"

@@ -2,6 +2,7 @@
 
 from enum import StrEnum
 
+from rowel.model.frames import OUT_OF_MEMORY_SIGNAL
 from rowel.model.gpus import GpuRequest
 from rowel.model.record import Record
 from rowel.model.resources import Counted
@@ -20,6 +21,8 @@ class ExitStatus(Record, frozen=True):
 
     @property
     def shell_code(self) -> int:
+        if self == OUT_OF_MEMORY:
+            return 1
         return 128 + self.signal if self.signal else self.code
 
     def of_job(self, state: str) -> int:
@@ -27,10 +30,15 @@ class ExitStatus(Record, frozen=True):
         return self.code or int(bool(self.signal) or state != "COMPLETED")
 
     def worse(self, other: "ExitStatus") -> "ExitStatus":
+        if OUT_OF_MEMORY in (self, other):
+            return OUT_OF_MEMORY
         return other if other.shell_code > self.shell_code else self
 
     def __str__(self) -> str:
         return f"{self.code}:{self.signal}"
+
+
+OUT_OF_MEMORY = ExitStatus(signal=OUT_OF_MEMORY_SIGNAL)
 
 
 class Usage(Record, frozen=True):

@@ -5,7 +5,7 @@ import logging
 import os
 import socket
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
@@ -24,6 +24,7 @@ from rowel.model.conf.config import Config, Ignored, read_config
 from rowel.model.errors import FailedPrecondition, RowelError, Unavailable
 from rowel.model.job import UNFINISHED_STATES
 from rowel.model.job_control import JobAction, JobFilter, Verb
+from rowel.model.node_view import NodeView
 from rowel.proto.wire import socket_address
 
 _START_SECONDS = 60
@@ -74,13 +75,15 @@ def status(invocation: Invocation) -> int:
     client = invocation.client
     info = client.describe()
     settings = {each.key: each.value for each in info.settings}
+    nodes = client.nodes()
     rows = [
         ("Cluster", info.name),
         ("Configuration", settings["SLURM_CONF"]),
         ("Controller", client.connection.address),
         ("Up since", invocation.style().time(info.start_time)),
         ("Scheduler", info.scheduler_fault or "running"),
-        ("Nodes", _tally(Counter(node.label(short=True) for node in client.nodes()))),
+        ("Nodes", _tally(Counter(node.label(short=True) for node in nodes))),
+        *(("Containment", line) for line in _containment(nodes)),
         ("Jobs", _tally(_job_states(invocation)).lower()),
         ("Reservations", _tally(Counter(each.state.lower() for each in client.reservations()))),
     ]
@@ -94,6 +97,17 @@ def status(invocation: Invocation) -> int:
     for line in lines:
         invocation.say(line)
     return int(bool(info.scheduler_fault))
+
+
+def _containment(nodes: Sequence[NodeView]) -> list[str]:
+    """What the agents say is in force, with the nodes' names if they differ."""
+    ways: dict[str, list[str]] = {}
+    for node in nodes:
+        if node.readings and node.readings.containment:
+            ways.setdefault(node.readings.containment, []).append(node.name)
+    if len(ways) == 1:
+        return list(ways)
+    return [f"{hostlist.fold(names)}: {way}" for way, names in ways.items()]
 
 
 def usual_conf(invocation: Invocation) -> Path:

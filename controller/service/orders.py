@@ -1,5 +1,6 @@
 """What an agent is told: the runs that belong on its node, and how to start their steps."""
 
+from rowel.controller.service import confinement
 from rowel.controller.state.chores import hard_limit
 from rowel.controller.state.state import State
 from rowel.model.assignment import AssignedStep, Assignment, Launch, NodeOrders, Task
@@ -23,6 +24,7 @@ def node_orders(state: State, node: str, heartbeat_interval: float) -> NodeOrder
         settings.prolog_timeout,
         settings.health_check_program,
         settings.health_check_interval,
+        containment=confinement.containment(settings),
     )
 
 
@@ -86,12 +88,19 @@ def _assignment(state: State, job: Job, node: str) -> Assignment:
         job.id,
         run.serial,
         run.start,
-        tuple(AssignedStep(step.id, step.cancelled, _deadline(state, job, step)) for step in steps),
+        tuple(_assigned_step(state, job, step, node) for step in steps),
         run.signals,
         job.state is JobState.SUSPENDED,
         run.ending,
         as_words(variables),
+        cpus=confinement.hardware_threads(state, job, node),
+        memory=confinement.job_memory(settings, job, node),
     )
+
+
+def _assigned_step(state: State, job: Job, step: Step, node: str) -> AssignedStep:
+    memory = confinement.step_memory(state.settings, step, node)
+    return AssignedStep(step.id, step.cancelled, _deadline(state, job, step), memory)
 
 
 def _deadline(state: State, job: Job, step: Step) -> int:

@@ -11,7 +11,7 @@ from rowel.model.partition import PreemptMode
 from rowel.model.reasons import Reason
 from rowel.model.record import replace
 from rowel.model.reservation import Flag, Reservation
-from rowel.model.step import BATCH_STEP, ExitStatus, Reach, Signal
+from rowel.model.step import BATCH_STEP, OUT_OF_MEMORY, ExitStatus, Reach, Signal
 
 # An agent that falls further behind than this loses the oldest signals.
 _SIGNALS_KEPT = 32
@@ -50,6 +50,9 @@ def finish_with_status(tx: Transaction, job: Job, status: ExitStatus) -> None:
         evict(tx, job)
     elif status == ExitStatus():
         finish(tx, job, JobState.COMPLETED, Ending.FINISHED)
+    elif status.worse(job.worst_step_exit) == OUT_OF_MEMORY:  # a step's fate explains the failure
+        job = replace(job, exit=OUT_OF_MEMORY)
+        finish(tx, job, JobState.OUT_OF_MEMORY, Ending.FINISHED, Reason.OUT_OF_MEMORY)
     else:
         reason = Reason.RAISED_SIGNAL if status.signal else Reason.NON_ZERO_EXIT
         finish(tx, job, JobState.FAILED, Ending.FINISHED, reason)

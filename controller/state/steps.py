@@ -20,7 +20,7 @@ from rowel.model.job import Ending, Job, JobState, Share
 from rowel.model.job_control import Receipt
 from rowel.model.limits import check_texts
 from rowel.model.record import replace
-from rowel.model.step import BATCH_STEP, ExitStatus, Step, StepShare, StepSpec
+from rowel.model.step import BATCH_STEP, OUT_OF_MEMORY, ExitStatus, Step, StepShare, StepSpec
 
 
 def find(job: Job, step_id: str) -> Step | None:
@@ -114,6 +114,7 @@ def _with_usage(step: Step, node: str, report: Report, now: int) -> Step:
         step,
         end=max(step.start, step.end, min(report.time or now, now)),
         usage=step.usage + report.usage,
+        out_of_memory=step.exit == OUT_OF_MEMORY,
         peak_node=node if is_peak else step.peak_node,
     )
 
