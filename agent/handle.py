@@ -37,6 +37,7 @@ class Instructions(Record, frozen=True, omit_defaults=False):
     # What the job's output is told as its processes are ended. It may be empty.
     ending: str | None = None
     signals: tuple[tuple[int, int, bool], ...] = ()
+    cpus: tuple[int, ...] = ()  # the host's that its processes are confined to, if any
 
 
 class Outcome(Record, frozen=True):

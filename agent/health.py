@@ -11,6 +11,7 @@ import psutil
 
 import rowel
 from rowel.agent.descriptions import SCRIPT_PATH
+from rowel.agent.enclosure import in_force
 from rowel.model.assignment import NodeOrders
 from rowel.model.node import Readings
 
@@ -19,7 +20,7 @@ logger = logging.getLogger(__name__)
 _HEALTH_CHECK_SECONDS = 60
 
 
-def readings(agent_start_time: int) -> Readings:
+def readings(agent_start_time: int, orders: NodeOrders | None = None) -> Readings:
     system = os.uname()
     return Readings(
         os.getloadavg()[1],
@@ -29,6 +30,7 @@ def readings(agent_start_time: int) -> Readings:
         system.machine,
         f"{system.sysname} {system.release} {system.version}",
         rowel.SLURM_RELEASE,
+        containment=in_force(orders.containment) if orders else "",
     )
 
 

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from rowel.agent import descriptions
+from rowel.agent.enclosure import Enclosure
 from rowel.agent.handle import Handle, Instructions, Outcome
 from rowel.model.assignment import AssignedStep, Assignment, Event, Launch, NodeOrders, Report
 from rowel.model.job import Ending
@@ -42,6 +43,7 @@ class LocalRun:
         self._folder, self._node, self._wake = folder, node, wake
         self._handles: dict[str, Handle] = {}
         self._logged: set[str] = set()
+        self._enclosure = Enclosure(folder)
         for found in folder.iterdir() if folder.exists() else ():
             self._handles[found.name] = Handle(found, wake)
             self._handles[found.name].adopt()
@@ -58,17 +60,19 @@ class LocalRun:
         if prolog and not prolog.succeeded:
             yield report(Event.PROLOG_FAILED)
 
+        cpus = self._enclosure.follow(assignment)
         for step in assignment.steps:
-            told = _instructions(assignment, step, orders)
+            told = _instructions(assignment, step, orders, cpus)
             handle = self._handles.get(step.id)
             if handle:
                 handle.tell(told)
             elif told.ending is not None or (rebooted and step.id == BATCH_STEP):
                 yield report(Event.STEP_LOST if told.ending is None else Event.STEP_ENDED, step.id)
             elif prolog and prolog.succeeded and (launch := fetch(assignment, step.id)):
-                describe = partial(descriptions.of_step, launch, assignment, step.id, self._node)
+                describe = partial(self._describe, launch, assignment, step, orders)
                 handle = self._start(step.id, describe, told)
             if handle and (outcome := handle.outcome):
+                self._enclosure.clear(handle.folder)
                 yield report(
                     _event(step.id, outcome),
                     step.id,
@@ -103,6 +107,7 @@ class LocalRun:
             handle = self._handles[name]
             handle.tell(Instructions(orders.kill_wait, ending=_NOTICES[Ending.NODE_FAILURE]))
             if handle.outcome:
+                self._enclosure.clear(handle.folder)
                 self._handles.pop(name).close()
                 shutil.rmtree(handle.folder, ignore_errors=True)
 
@@ -125,6 +130,12 @@ class LocalRun:
             )
         return outcome
 
+    def _describe(
+        self, launch: Launch, run: Assignment, step: AssignedStep, orders: NodeOrders, folder: Path
+    ) -> dict[str, Any]:
+        description = descriptions.of_step(launch, run, step.id, self._node, folder)
+        return description | self._enclosure.admit(run, step, orders.containment, folder)
+
     def _start(
         self, name: str, describe: Callable[[Path], dict[str, Any]], told: Instructions
     ) -> Handle:
@@ -140,7 +151,9 @@ class LocalRun:
         return handle
 
 
-def _instructions(assignment: Assignment, step: AssignedStep, orders: NodeOrders) -> Instructions:
+def _instructions(
+    assignment: Assignment, step: AssignedStep, orders: NodeOrders, cpus: tuple[int, ...]
+) -> Instructions:
     ending = assignment.ending or (Ending.CANCELLED if step.cancelled else None)
     return Instructions(
         orders.kill_wait,
@@ -148,6 +161,7 @@ def _instructions(assignment: Assignment, step: AssignedStep, orders: NodeOrders
         assignment.suspended,
         _NOTICES[ending] if ending else None,
         tuple((s.serial, s.number, s.shell_only) for s in assignment.signals if step.id in s.steps),
+        cpus,
     )
 
 

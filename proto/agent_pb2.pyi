@@ -27,18 +27,40 @@ class Signal(_message.Message):
     shell_only: bool
     def __init__(self, serial: _Optional[int] = ..., number: _Optional[int] = ..., steps: _Optional[_Iterable[str]] = ..., shell_only: bool = ...) -> None: ...
 
+class MemoryLimit(_message.Message):
+    __slots__ = ("resident", "swap")
+    RESIDENT_FIELD_NUMBER: _ClassVar[int]
+    SWAP_FIELD_NUMBER: _ClassVar[int]
+    resident: int
+    swap: int
+    def __init__(self, resident: _Optional[int] = ..., swap: _Optional[int] = ...) -> None: ...
+
+class Containment(_message.Message):
+    __slots__ = ("cpus", "memory", "cgroups", "controllers")
+    CPUS_FIELD_NUMBER: _ClassVar[int]
+    MEMORY_FIELD_NUMBER: _ClassVar[int]
+    CGROUPS_FIELD_NUMBER: _ClassVar[int]
+    CONTROLLERS_FIELD_NUMBER: _ClassVar[int]
+    cpus: bool
+    memory: bool
+    cgroups: bool
+    controllers: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, cpus: bool = ..., memory: bool = ..., cgroups: bool = ..., controllers: _Optional[_Iterable[str]] = ...) -> None: ...
+
 class AssignedStep(_message.Message):
-    __slots__ = ("id", "cancelled", "deadline")
+    __slots__ = ("id", "cancelled", "deadline", "memory")
     ID_FIELD_NUMBER: _ClassVar[int]
     CANCELLED_FIELD_NUMBER: _ClassVar[int]
     DEADLINE_FIELD_NUMBER: _ClassVar[int]
+    MEMORY_FIELD_NUMBER: _ClassVar[int]
     id: str
     cancelled: bool
     deadline: int
-    def __init__(self, id: _Optional[str] = ..., cancelled: bool = ..., deadline: _Optional[int] = ...) -> None: ...
+    memory: MemoryLimit
+    def __init__(self, id: _Optional[str] = ..., cancelled: bool = ..., deadline: _Optional[int] = ..., memory: _Optional[_Union[MemoryLimit, _Mapping]] = ...) -> None: ...
 
 class Assignment(_message.Message):
-    __slots__ = ("job_id", "run", "start", "steps", "signals", "suspended", "ending", "variables")
+    __slots__ = ("job_id", "run", "start", "steps", "signals", "suspended", "ending", "variables", "cpus", "memory")
     JOB_ID_FIELD_NUMBER: _ClassVar[int]
     RUN_FIELD_NUMBER: _ClassVar[int]
     START_FIELD_NUMBER: _ClassVar[int]
@@ -47,6 +69,8 @@ class Assignment(_message.Message):
     SUSPENDED_FIELD_NUMBER: _ClassVar[int]
     ENDING_FIELD_NUMBER: _ClassVar[int]
     VARIABLES_FIELD_NUMBER: _ClassVar[int]
+    CPUS_FIELD_NUMBER: _ClassVar[int]
+    MEMORY_FIELD_NUMBER: _ClassVar[int]
     job_id: int
     run: int
     start: int
@@ -55,10 +79,12 @@ class Assignment(_message.Message):
     suspended: bool
     ending: str
     variables: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, job_id: _Optional[int] = ..., run: _Optional[int] = ..., start: _Optional[int] = ..., steps: _Optional[_Iterable[_Union[AssignedStep, _Mapping]]] = ..., signals: _Optional[_Iterable[_Union[Signal, _Mapping]]] = ..., suspended: bool = ..., ending: _Optional[str] = ..., variables: _Optional[_Iterable[str]] = ...) -> None: ...
+    cpus: _containers.RepeatedScalarFieldContainer[int]
+    memory: MemoryLimit
+    def __init__(self, job_id: _Optional[int] = ..., run: _Optional[int] = ..., start: _Optional[int] = ..., steps: _Optional[_Iterable[_Union[AssignedStep, _Mapping]]] = ..., signals: _Optional[_Iterable[_Union[Signal, _Mapping]]] = ..., suspended: bool = ..., ending: _Optional[str] = ..., variables: _Optional[_Iterable[str]] = ..., cpus: _Optional[_Iterable[int]] = ..., memory: _Optional[_Union[MemoryLimit, _Mapping]] = ...) -> None: ...
 
 class NodeOrders(_message.Message):
-    __slots__ = ("assignments", "heartbeat_interval", "kill_wait", "prolog", "epilog", "prolog_timeout", "health_check_program", "health_check_interval")
+    __slots__ = ("assignments", "heartbeat_interval", "kill_wait", "prolog", "epilog", "prolog_timeout", "health_check_program", "health_check_interval", "containment")
     ASSIGNMENTS_FIELD_NUMBER: _ClassVar[int]
     HEARTBEAT_INTERVAL_FIELD_NUMBER: _ClassVar[int]
     KILL_WAIT_FIELD_NUMBER: _ClassVar[int]
@@ -67,6 +93,7 @@ class NodeOrders(_message.Message):
     PROLOG_TIMEOUT_FIELD_NUMBER: _ClassVar[int]
     HEALTH_CHECK_PROGRAM_FIELD_NUMBER: _ClassVar[int]
     HEALTH_CHECK_INTERVAL_FIELD_NUMBER: _ClassVar[int]
+    CONTAINMENT_FIELD_NUMBER: _ClassVar[int]
     assignments: _containers.RepeatedCompositeFieldContainer[Assignment]
     heartbeat_interval: float
     kill_wait: int
@@ -75,7 +102,8 @@ class NodeOrders(_message.Message):
     prolog_timeout: int
     health_check_program: str
     health_check_interval: int
-    def __init__(self, assignments: _Optional[_Iterable[_Union[Assignment, _Mapping]]] = ..., heartbeat_interval: _Optional[float] = ..., kill_wait: _Optional[int] = ..., prolog: _Optional[str] = ..., epilog: _Optional[str] = ..., prolog_timeout: _Optional[int] = ..., health_check_program: _Optional[str] = ..., health_check_interval: _Optional[int] = ...) -> None: ...
+    containment: Containment
+    def __init__(self, assignments: _Optional[_Iterable[_Union[Assignment, _Mapping]]] = ..., heartbeat_interval: _Optional[float] = ..., kill_wait: _Optional[int] = ..., prolog: _Optional[str] = ..., epilog: _Optional[str] = ..., prolog_timeout: _Optional[int] = ..., health_check_program: _Optional[str] = ..., health_check_interval: _Optional[int] = ..., containment: _Optional[_Union[Containment, _Mapping]] = ...) -> None: ...
 
 class GetLaunchRequest(_message.Message):
     __slots__ = ("node", "job_id", "run", "step")

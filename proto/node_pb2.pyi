@@ -85,7 +85,7 @@ class NodeRecord(_message.Message):
     def __init__(self, spec: _Optional[_Union[NodeSpec, _Mapping]] = ..., down: bool = ..., drain: bool = ..., fail: bool = ..., future: bool = ..., lost: bool = ..., outage: _Optional[_Union[Outage, _Mapping]] = ..., resume_at: _Optional[int] = ..., comment: _Optional[str] = ..., extra: _Optional[str] = ..., boot_time: _Optional[int] = ..., agent_start_time: _Optional[int] = ..., last_busy: _Optional[int] = ...) -> None: ...
 
 class Readings(_message.Message):
-    __slots__ = ("load", "free_memory", "boot_time", "agent_start_time", "architecture", "operating_system", "version")
+    __slots__ = ("load", "free_memory", "boot_time", "agent_start_time", "architecture", "operating_system", "version", "containment")
     LOAD_FIELD_NUMBER: _ClassVar[int]
     FREE_MEMORY_FIELD_NUMBER: _ClassVar[int]
     BOOT_TIME_FIELD_NUMBER: _ClassVar[int]
@@ -93,6 +93,7 @@ class Readings(_message.Message):
     ARCHITECTURE_FIELD_NUMBER: _ClassVar[int]
     OPERATING_SYSTEM_FIELD_NUMBER: _ClassVar[int]
     VERSION_FIELD_NUMBER: _ClassVar[int]
+    CONTAINMENT_FIELD_NUMBER: _ClassVar[int]
     load: float
     free_memory: int
     boot_time: int
@@ -100,7 +101,8 @@ class Readings(_message.Message):
     architecture: str
     operating_system: str
     version: str
-    def __init__(self, load: _Optional[float] = ..., free_memory: _Optional[int] = ..., boot_time: _Optional[int] = ..., agent_start_time: _Optional[int] = ..., architecture: _Optional[str] = ..., operating_system: _Optional[str] = ..., version: _Optional[str] = ...) -> None: ...
+    containment: str
+    def __init__(self, load: _Optional[float] = ..., free_memory: _Optional[int] = ..., boot_time: _Optional[int] = ..., agent_start_time: _Optional[int] = ..., architecture: _Optional[str] = ..., operating_system: _Optional[str] = ..., version: _Optional[str] = ..., containment: _Optional[str] = ...) -> None: ...
 
 class Node(_message.Message):
     __slots__ = ("record", "base_state", "flags", "partitions", "allocated_cpus", "allocated_memory", "allocated_gres", "active_reservation", "reservation_maint", "readings")

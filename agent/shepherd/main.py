@@ -16,6 +16,7 @@ from rowel.agent.shepherd.relay import Relay, Watches
 from rowel.agent.shepherd.tasks import Description
 from rowel.agent.shepherd.usage import Meter
 from rowel.model import frames
+from rowel.model.frames import OUT_OF_MEMORY_SIGNAL
 
 _KILL_INTERVAL = 0.05
 _TASKS_PER_THOUSAND_FILES = 160  # each has three pipes
@@ -48,7 +49,9 @@ class Shepherd:
         self._childless = self._frozen = self._timed_out = False
         self._last_signal = 0
         self._kill_time: float | None = None
-        self._meter = Meter()
+        self._cgroup: str = step.get("cgroup", "")
+        self._meter = Meter(self._cgroup, step.get("polled_limit", 0))
+        self._out_of_memory = False
 
     def run(self) -> Description:
         tree.adopt_orphans()
@@ -59,7 +62,7 @@ class Shepherd:
         failures, self._failures = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
         self._attempt(self._prepare)
         while not self._over():
-            self._meter.sample_if_due()
+            self._poll_memory()
             self._follow_instructions()
             self._wait()
         os.close(self._failures)
@@ -111,14 +114,45 @@ class Shepherd:
         try:
             while (ended := os.waitpid(-1, os.WNOHANG))[0]:
                 if (rank := self._ranks.pop(ended[0], None)) is not None:
-                    self._statuses.append(ended[1])
-                    if self._relay:
-                        self._relay.task_ended(rank, ended[1])
+                    self._task_ended(rank, ended[1])
         except ChildProcessError:
             self._childless = True
 
+    def _task_ended(self, rank: int, status: int) -> None:
+        if not self._out_of_memory and (kills := self._meter.kernel_kills()):
+            self._ran_out_of_memory(
+                f"Detected {kills} oom_kill event{'s' * (kills > 1)} in"
+                f" StepId={self._step['step_id']}. Some of the step tasks have been OOM Killed."
+            )
+        self._statuses.append(status)
+        if self._relay:
+            self._relay.task_ended(rank, OUT_OF_MEMORY_SIGNAL if self._out_of_memory else status)
+
+    def _poll_memory(self) -> None:
+        if (used := self._meter.excess()) and self._kill_time is None:
+            self._kill_time = time.monotonic()
+            tree.kill(self._cgroup)
+            self._ran_out_of_memory(
+                f"StepId={self._step['step_id']} exceeded memory limit"
+                f" ({used} > {self._step['polled_limit']}), being killed"
+            )
+
+    def _ran_out_of_memory(self, evidence: str) -> None:
+        self._out_of_memory = True
+        self._tell_user(evidence, "Exceeded job memory limit")
+
+    def _tell_user(self, *errors: str) -> None:
+        text = "".join(map(tasks.error_line, errors))
+        if self._relay:
+            self._relay.send(frames.NOTICE, 0, text.encode())
+        else:
+            tasks.append_notice(self._step, text)
+
     def _follow_instructions(self) -> None:
         told = self._instructions
+        if told["cpus"] and told["cpus"] != self._step["instructions"]["cpus"]:
+            self._step["instructions"] = told
+            tree.move_to(told["cpus"])
         if self._unstarted and self._relay and self._relay.all_here:
             self._attempt(self._start_tasks)
         for serial, number, shell_only in told["signals"]:
@@ -139,7 +173,7 @@ class Shepherd:
                 self._frozen = told["suspended"]
                 tree.freeze() if self._frozen else tree.send(tree.descendants(), signal.SIGCONT)
         if self._killing() and not self._childless:
-            tree.send(tree.descendants(), signal.SIGKILL)
+            tree.kill(self._cgroup)
 
     def _terminate(self, why: str) -> None:
         """TERM now, and KILL after KillWait."""
@@ -148,13 +182,7 @@ class Shepherd:
         self._kill_time = time.monotonic() + self._instructions["kill_wait"]
         if why and self._ranks and step["title"]:
             when = time.strftime("%FT%T")
-            line = tasks.error_line(
-                f"*** {step['title']} ON {step['node']} CANCELLED AT {when} {why} ***"
-            )
-            if self._relay:
-                self._relay.send(frames.NOTICE, 0, line.encode())
-            else:
-                tasks.append_notice(step, line)
+            self._tell_user(f"*** {step['title']} ON {step['node']} CANCELLED AT {when} {why} ***")
         processes = tree.descendants()
         tree.send(processes, signal.SIGTERM)
         tree.send(processes, signal.SIGCONT)
@@ -212,6 +240,7 @@ class Shepherd:
             key=lambda code: 128 - code if code < 0 else code,
             default=tasks.LAUNCH_FAILURE_CODE,
         )
+        worst = -OUT_OF_MEMORY_SIGNAL if self._out_of_memory else worst
         return {
             "code": max(worst, 0),
             "signal": max(-worst, 0),

@@ -8,6 +8,8 @@ import time
 from collections.abc import Callable
 from typing import Any, NoReturn
 
+from rowel.agent.shepherd import tree
+
 LAUNCH_FAILURE_CODE = 1
 NOT_RELAYED: list[int | None] = [None, None, None]
 _FILE_SECONDS = 10
@@ -90,6 +92,10 @@ def _prepare(step: Description, task: Description, streams: list[int | None]) ->
         os.fchown(streams[0], step["user"]["uid"], -1)
     else:
         os.setpgid(0, 0)
+    if cgroup := step.get("cgroup"):
+        tree.join(cgroup)
+    if cpus := step["instructions"]["cpus"]:
+        os.sched_setaffinity(0, cpus)
     _become(step["user"])
     os.umask(step["umask"])
     for target, name in enumerate(("stdin", "stdout", "stderr")):

@@ -16,16 +16,37 @@ def descendants() -> list[int]:
     """Parents before their children."""
     children: dict[int, list[int]] = {}
     for name in filter(str.isdigit, os.listdir("/proc")):
-        try:
-            with open(f"/proc/{name}/stat", "rb", buffering=0) as stat:
-                parent = int(stat.read(1024).rpartition(b")")[2].split()[1])
-        except (OSError, IndexError):
-            continue
-        children.setdefault(parent, []).append(int(name))
+        if fields := read(f"/proc/{name}/stat").rpartition(b")")[2].split(maxsplit=2):
+            children.setdefault(int(fields[1]), []).append(int(name))
     found = children.pop(os.getpid(), [])
     for pid in found:
         found += children.pop(pid, [])
     return found
+
+
+def members(cgroup: str) -> list[int]:
+    return [int(pid) for pid in read(f"{cgroup}/cgroup.procs").split()]
+
+
+def join(cgroup: str) -> None:
+    _order(cgroup, "procs", b"0")
+
+
+def kill(cgroup: str) -> None:
+    """Through a cgroup, since Linux 5.14, no process can outrun it by forking."""
+    if cgroup and os.access(f"{cgroup}/cgroup.kill", os.W_OK):
+        _order(cgroup, "kill", b"1")
+    send(descendants(), signal.SIGKILL)
+
+
+def move_to(cpus: list[int]) -> None:
+    """Affinity is each thread's own."""
+    for pid in descendants():
+        try:
+            for thread in os.listdir(f"/proc/{pid}/task"):
+                os.sched_setaffinity(int(thread), cpus)
+        except OSError:
+            continue
 
 
 def send(pids: list[int], number: int) -> None:
@@ -42,3 +63,17 @@ def freeze() -> None:
     while fresh := [pid for pid in descendants() if pid not in stopped]:
         send(fresh, signal.SIGSTOP)
         stopped.update(fresh)
+
+
+def read(path: str) -> bytes:
+    """A file of the kernel's, which is empty once its process or cgroup has gone."""
+    try:
+        with open(path, "rb", buffering=0) as file:
+            return file.read()
+    except OSError:
+        return b""
+
+
+def _order(cgroup: str, name: str, word: bytes) -> None:
+    with open(f"{cgroup}/cgroup.{name}", "wb", buffering=0) as file:
+        file.write(word)
