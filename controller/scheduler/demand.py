@@ -90,6 +90,19 @@ class Demand:
         elif shape.tasks:
             self._wanted = self.min_nodes
 
+    @property
+    def least(self) -> list[tuple[dict[str, int], int]]:
+        """For each kind of node that suits: the least that the job takes of one, and the nodes."""
+        return self._needs.of(self._unit)
+
+    def first_nodes(self, nodes: int, last: int) -> list[int] | None:
+        """A quick choice among nodes that all have room. None for a job that is more particular."""
+        plain = not (self._spread or self.shape.contiguous or self.required)
+        if not plain or len(self._alternatives) != 1 or self._wanted != self.min_nodes:
+            return None
+        order = chain.from_iterable(map(indexes, self._ranked(nodes, last)))
+        return list(islice(order, self.min_nodes))
+
     def roomy(self, free: Resources) -> int:
         """The nodes with room for the least that the job would put on one."""
         return self._needs.with_room(free, self._unit, self.inventory.everything)
@@ -182,9 +195,12 @@ class Demand:
     def _by_preference(self, free: Resources, nodes: int, last: int) -> Iterator[int]:
         if self.shape.contiguous:
             return indexes(nodes)
-        parts = (nodes & ~last, nodes & last)
-        groups = (part & weighted for part in parts for weighted in self.inventory.by_weight)
+        groups = self._ranked(nodes, last)
         return chain.from_iterable(self._among_equals(free[CPU], each) for each in groups)
+
+    def _ranked(self, nodes: int, last: int) -> Iterator[int]:
+        parts = (nodes & ~last, nodes & last)
+        return (part & weighted for part in parts for weighted in self.inventory.by_weight)
 
     def _among_equals(self, free_cpus: Counts, nodes: int) -> Iterable[int]:
         if self.partition.least_loaded:
