@@ -1,14 +1,18 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+CLIENTS_VENV ?= .venv-clients
 
-.PHONY: demo test lint bench stubs man
+.PHONY: demo test test-clients lint bench stubs man
 
 demo: $(VENV)/.installed
 	@$(BIN)/rowel demo
 
 test: $(VENV)/.installed-test
 	$(BIN)/pytest -n 3 -q
+
+test-clients: $(VENV)/.installed-test $(CLIENTS_VENV)/.installed-tools
+	CLIENTS_VENV=$(CLIENTS_VENV) $(BIN)/pytest -q tests/clients
 
 lint: $(VENV)/.installed-lint
 	$(BIN)/ruff check .
@@ -38,4 +42,10 @@ $(VENV)/.installed: pyproject.toml | $(BIN)/pip
 
 $(VENV)/.installed-%: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install -q -e '.[$*]'
+	@touch $@
+
+# The tools use few of their modules, so compiling all would take longer than the tests.
+$(CLIENTS_VENV)/.installed-tools: tests/clients/requirements.txt
+	$(PYTHON) -m venv $(CLIENTS_VENV)
+	$(CLIENTS_VENV)/bin/pip install -q --no-compile -r $<
 	@touch $@

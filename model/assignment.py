@@ -81,6 +81,7 @@ class Event(StrEnum):
     STEP_TIMED_OUT = "STEP_TIMED_OUT"
     STEP_LOST = "STEP_LOST"  # its shepherd died, or the node rebooted
     LAUNCH_FAILED = "LAUNCH_FAILED"  # the user's own mistake, such as an unwritable output file
+    PROLOG_ENDED = "PROLOG_ENDED"  # told only of a run that has no step yet
     PROLOG_FAILED = "PROLOG_FAILED"
     EPILOG_FAILED = "EPILOG_FAILED"
     RELEASED = "RELEASED"

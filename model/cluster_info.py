@@ -35,3 +35,4 @@ class JobStatus(Record, frozen=True):
     variables: tuple[str, ...] = ()
     steps: tuple[str, ...] = ()  # those that have not ended
     step_count: int = 0  # all that have been created
+    configuring: bool = False  # an allocation whose Prolog has yet to end on some node

@@ -123,6 +123,7 @@ class Run(Record, frozen=True):
     # The nodes that still hold processes of a run that has ended.
     completing: tuple[str, ...] = ()
     cleared_at: int = 0  # when the last of them let go
+    prepared: tuple[str, ...] = ()  # the nodes of an allocation on which Prolog has succeeded
 
     @property
     def nodes(self) -> tuple[str, ...]:
@@ -207,6 +208,12 @@ class Job(Record, frozen=True):
     def place(self) -> tuple[int, int]:
         """In the order of submission, with an array's tasks together."""
         return (self.array.id, self.array.tasks.first) if self.array else (self.id, 0)
+
+    @property
+    def awaits_prolog(self) -> bool:
+        """A script, like any step, is held back by its node. salloc's command runs on none."""
+        unready = self.active and len(self.started.prepared) < len(self.started.shares)
+        return unready and not self.spec.batch
 
     @property
     def completing(self) -> bool:

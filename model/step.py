@@ -102,6 +102,7 @@ class StepSpec(Record, frozen=True):
     relay_host: str = ""  # srun's, as name(address), in a cluster of several hosts
     gres: str = ""
     gpus: GpuRequest = GpuRequest()
+    preserve_environment: bool = False
 
 
 class StepShare(Record, frozen=True):

@@ -98,8 +98,9 @@ def job_options(prefix: str) -> list[Option]:
         option("--nice[=N]", "Lower the job's priority by N (default 100)."),
         option("--priority=N", "Set the job's priority. For administrators."),
         option(
-            "--signal=[B:]SIGNAL[@SECONDS]",
-            "Signal the steps, or with B: the shell, before the time limit.",
+            "--signal=[R][B:]SIGNAL[@SECONDS]",
+            "Signal the steps, or with B: the shell, before the time limit. With R: the job may"
+            " run into a reservation that has a MaxStartDelay.",
             "SIGNAL",
         ),
         option("-D --chdir=FOLDER", "Run in this folder.", completes="directory"),

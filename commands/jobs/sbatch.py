@@ -30,8 +30,10 @@ OPTIONS = [
     estimate.TEST_ONLY,
     option("--parsable", "Print the job's id alone."),
     option("-W --wait", "Return when the job has ended, with its exit status.", "SBATCH_WAIT"),
-    *without_effect("-m --distribution=X", "--ignore-pbs"),
-    *refused("--batch=X", "--export-file=X"),
+    option("--export-file=FILE", "Take the variables from here, each ended by NUL.", "", "file"),
+    option("--ignore-pbs", "Pass over the script's #PBS lines.", "SBATCH_IGNORE_PBS"),
+    *without_effect("-m --distribution=X"),
+    *refused("--batch=X"),
 ]
 
 
@@ -43,9 +45,7 @@ def run(invocation: Invocation, arguments: Arguments) -> int:
         script, name = scripts.wrapped(arguments["wrap"]), "wrap"
     else:
         script, name = scripts.read_script(invocation, path), posixpath.basename(path or "sbatch")
-        arguments = _with_directives(
-            invocation, arguments, scripts.directives(script, path or "stdin")
-        )
+        arguments = _with_directives(invocation, arguments, script, path or "stdin")
 
     reader = request.Reader(invocation, arguments)
     requeue = arguments.last_of("requeue", "no-requeue")
@@ -60,7 +60,10 @@ def run(invocation: Invocation, arguments: Arguments) -> int:
         stderr=reader.file("error"),
         append=reader.appends(),
     )
-    environment, login = exported(arguments["export"], invocation.environment)
+    variables = invocation.environment
+    if "export-file" in arguments:
+        variables = scripts.read_variables(invocation, arguments["export-file"])
+    environment, login = exported(arguments["export"], variables)
     words = tuple(map(as_bytes, arguments.operands[1:]))
     payload = Payload(words, environment, invocation.umask, login or "get-user-env" in arguments)
     cluster = chosen_cluster(invocation, arguments)
@@ -83,14 +86,23 @@ def run(invocation: Invocation, arguments: Arguments) -> int:
     return _wait(invocation, receipt.job_id) if "wait" in arguments else 0
 
 
-def _with_directives(invocation: Invocation, arguments: Arguments, words: list[str]) -> Arguments:
-    """The command line and the variables override the script."""
-    written = COMMAND.parse(words)
+def _with_directives(
+    invocation: Invocation, arguments: Arguments, script: bytes, name: str
+) -> Arguments:
+    """The command line and the variables override the script, and #PBS lines override the rest."""
+    written = COMMAND.parse(scripts.directives(script, name))
+    if scripts.directives(script, name, (scripts.SLURM,)):
+        invocation.complain(
+            "sbatch: error: Change from #SLURM to #SBATCH in your script and verify the options"
+            " are valid in sbatch"
+        )
     if written.operands:
         raise Exit(
             f"sbatch: error: Invalid directive found in batch script: {written.operands[0]}",
             status=request.BAD_OPTION,
         )
+    if "ignore-pbs" not in arguments and "ignore-pbs" not in written:
+        written = COMMAND.parse(scripts.pbs_directives(script, name)).over(written)
     COMMAND.check_supported(written)
     merged = arguments.over(written)
     memory = {"mem", "mem-per-cpu"}

@@ -133,4 +133,5 @@ def _status(context: Context, jobs: list[Job], job_id: int) -> JobStatus:
         as_words(job_variables(job, context.state.settings)) if job.active else (),
         tuple(step.id for step in job.started.steps) if job.held_shares else (),
         job.run.step_count if job.run else 0,
+        bool(context.state.settings.prolog) and job.awaits_prolog,
     )

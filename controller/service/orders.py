@@ -12,6 +12,8 @@ from rowel.model.job_spec import Payload
 from rowel.model.limits import UNLIMITED
 from rowel.model.step import BATCH_STEP, Step
 
+_PRESERVED = ("SLURM_NNODES", "SLURM_NTASKS", "SLURM_NPROCS", "SLURM_TASKS_PER_NODE")
+
 
 def node_orders(state: State, node: str, heartbeat_interval: float) -> NodeOrders:
     settings = state.settings
@@ -59,6 +61,8 @@ def launch(
         paths = (pattern and expand_path(pattern, spec.work_dir, context) for pattern in patterns)
         variables = task_variables(job, state.settings, step, node, rank)
         variables |= gpu_variables(job, state.nodes[node].spec, step, rank)
+        if step.spec.preserve_environment:
+            variables = {name: value for name, value in variables.items() if name not in _PRESERVED}
         return Task(rank, as_words(variables), *paths)
 
     return Launch(

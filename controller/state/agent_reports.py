@@ -61,6 +61,8 @@ def _take_note(tx: Transaction, node: str, job: Job, report: Report) -> None:
         case Event.LAUNCH_FAILED if job.active:
             job = replace(job, exit=report.exit)
             lifecycle.finish(tx, job, JobState.FAILED, Ending.FINISHED, Reason.LAUNCH_FAILURE)
+        case Event.PROLOG_ENDED if job.awaits_prolog and node not in job.started.prepared:
+            tx.put_job(lifecycle.with_run(job, prepared=(*job.started.prepared, node)))
         case Event.PROLOG_FAILED:
             _drain(tx, node, "Prolog error")
             if job.active:
