@@ -38,6 +38,7 @@ def run(invocation: Invocation, arguments: Arguments) -> int:
         invocation, arguments, spec, "salloc: error: Job submit/allocate failed: {}"
     )
     inform(invocation, arguments, f"Granted job allocation {allocation.job_id}")
+    _await_prolog(allocation, arguments)
     if kept:
         return 0
     status = ExitStatus(1)
@@ -47,6 +48,19 @@ def run(invocation: Invocation, arguments: Arguments) -> int:
         inform(invocation, arguments, f"Relinquishing job allocation {allocation.job_id}")
         allocation.relinquish(status)
     return status.shell_code
+
+
+def _await_prolog(allocation: Allocation, arguments: Arguments) -> None:
+    if not allocation.status.configuring:
+        return
+    inform(allocation.invocation, arguments, "Waiting for resource configuration")
+    while allocation.status.configuring:
+        if isinstance(allocation.next_event(), int):
+            allocation.cancel()
+    if allocation.status.state not in ("RUNNING", "SUSPENDED"):
+        raise Exit(f"salloc: Job allocation {allocation.job_id} has been revoked.")
+    nodes = applied(allocation.status.variables, {})["SLURM_JOB_NODELIST"]
+    inform(allocation.invocation, arguments, f"Nodes {nodes} are ready for job")
 
 
 def _run_here(allocation: Allocation, command: list[str], directory: str) -> ExitStatus:

@@ -4,10 +4,13 @@ import codecs
 import re
 
 from rowel.commands.invocation import Invocation, as_bytes
+from rowel.commands.jobs import pbs
 from rowel.commands.refusals import Exit
-from rowel.model.limits import MAX_SCRIPT_BYTES
+from rowel.model.errors import InvalidArgument
+from rowel.model.limits import MAX_ENVIRONMENT_BYTES, MAX_SCRIPT_BYTES
 
-_DIRECTIVE = b"#SBATCH"
+SBATCH, SLURM, _PBS = b"#SBATCH", b"#SLURM", b"#PBS"
+_COMMANDS_BEFORE_PBS = 100
 # Unlike the shell's, a backslash escapes inside quotes of either kind.
 _PIECE = re.compile(r"""\\(.?)|(["'])|(#)|(\s+)|[^\\"'#\s]+""", re.ASCII)
 
@@ -29,16 +32,46 @@ def read_script(invocation: Invocation, name: str | None) -> bytes:
     return script
 
 
-def directives(script: bytes, name: str) -> list[str]:
-    """The words of the #SBATCH lines before the first command. No shell ever sees them."""
+def directives(
+    script: bytes, name: str, prefixes: tuple[bytes, ...] = (SBATCH, SLURM), commands: int = 0
+) -> list[str]:
+    """The words of the directives that follow at most so many commands. No shell ever sees them."""
     words = []
     for number, line in enumerate(script.split(b"\n"), 1):
-        if line.startswith(_DIRECTIVE):
-            text = line.removeprefix(_DIRECTIVE).decode(errors="surrogateescape")
+        if prefix := next(filter(line.startswith, prefixes), None):
+            text = line.removeprefix(prefix).decode(errors="surrogateescape")
             words += _split(text, f"{name}: line {number}")
-        elif line.strip() and not line.lstrip().startswith(b"#"):
+        elif line.strip() and not line.lstrip().startswith(b"#") and (commands := commands - 1) < 0:
             break
     return words
+
+
+def pbs_directives(script: bytes, name: str) -> list[str]:
+    """As sbatch's own options."""
+    words = directives(script, name, (_PBS,), _COMMANDS_BEFORE_PBS) if _PBS in script else []
+    try:
+        return pbs.as_sbatch_words(words)
+    except InvalidArgument as error:
+        line = f"sbatch: error: #PBS: {error.detail}"
+        raise Exit(line, hint="--ignore-pbs passes over such lines") from None
+
+
+def read_variables(invocation: Invocation, name: str) -> dict[str, str]:
+    """--export-file: NAME=value with a NUL after each, in a file or on a descriptor."""
+    descriptor = name.isascii() and name.isdigit() and name.lstrip("0") not in ("", "1", "2")
+    try:
+        with invocation.path(f"/dev/fd/{name}" if descriptor else name).open("rb") as file:
+            data = file.read(MAX_ENVIRONMENT_BYTES + 1)
+    except OSError as error:
+        line = f"sbatch: error: Could not open user environment file {name}"
+        raise Exit(line, hint=str(error.strerror)) from None
+    if len(data) > MAX_ENVIRONMENT_BYTES:
+        raise Exit(f"sbatch: error: {name} is larger than {MAX_ENVIRONMENT_BYTES} bytes")
+    items = filter(None, data.decode(errors="surrogateescape").split("\0"))
+    pairs = [item.partition("=") for item in items]
+    if bad := [key + equals for key, equals, _ in pairs if not (key and equals)]:
+        raise Exit(f"sbatch: error: {name}: {bad[0][:80]!r} is not NAME=value")
+    return {key: value for key, _, value in pairs}
 
 
 def _split(text: str, place: str) -> list[str]:

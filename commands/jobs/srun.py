@@ -1,30 +1,22 @@
 """srun: run tasks as a step, in the present allocation or in a new one."""
 
 import posixpath
-import signal
-import termios
-import tty
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 from rowel.commands.command import Command, chosen_cluster
-from rowel.commands.invocation import Invocation, as_bytes
-from rowel.commands.jobs import estimate, request
-from rowel.commands.jobs.allocation import IMMEDIATE, Allocation, allocate, inform
-from rowel.commands.jobs.task_streams import TaskStreams
-from rowel.commands.jobs.values import exported
+from rowel.commands.invocation import Invocation
+from rowel.commands.jobs import estimate, multi_prog, request
+from rowel.commands.jobs.allocation import IMMEDIATE, Allocation, allocate
+from rowel.commands.jobs.step import Step
 from rowel.commands.options import Arguments, option, refused, without_effect
-from rowel.commands.refusals import Exit, refusal, refusing
-from rowel.model import frames
-from rowel.model.errors import Cause, RowelError
-from rowel.model.gpus import GpuRequest
-from rowel.model.job_control import JobAction, JobFilter, Receipt, Verb
+from rowel.commands.refusals import Exit, refusing
+from rowel.model import hostlist
+from rowel.model.errors import InvalidArgument
+from rowel.model.job_control import JobFilter
 from rowel.model.job_ids import JobId
-from rowel.model.job_spec import JobSpec, Payload
+from rowel.model.job_spec import JobSpec
 from rowel.model.record import replace
-from rowel.model.signals import signal_description
-from rowel.model.step import ExitStatus, StepSpec
-from rowel.model.values import parse_choice, parse_integer, parse_yes_no
+from rowel.model.step import ExitStatus
+from rowel.model.values import parse_integer
 
 # A job's own SLURM_* variables describe that job, and must not be read back as a step's options.
 _INHERITED = ("partition", "reservation", "account", "time", "constraint", "hint", "wckey", "gres")
@@ -50,6 +42,11 @@ OPTIONS = [
     ),
     option("--pty", "Give the first task a terminal."),
     option("-K --kill-on-bad-exit[=0|1]", "End the step when a task fails.", "SLURM_KILL_BAD_EXIT"),
+    option("-W --wait=SECONDS", "End the step this long after its first task.", "SLURM_WAIT"),
+    option("-r --relative=N", "Begin at this node of the allocation, whose first is 0."),
+    option("-E --preserve-env", "Leave SLURM_NTASKS and SLURM_NNODES as they are."),
+    option("--multi-prog", "Take COMMAND as a file with lines of RANKS PROGRAM [ARGUMENT...]."),
+    option("--mpi=none|list", "Rowel has no MPI plugin but none."),
     *without_effect(
         "--cpu-bind --cpu_bind=X",
         "-X --disable-status",
@@ -59,22 +56,8 @@ OPTIONS = [
         "-T --threads=X",
     ),
     *refused(
-        *(
-            "--accel-bind=X",
-            "--bcast[=X]",
-            "--epilog=X",
-            "--het-group=X",
-            "--mpi=X",
-            "--multi-prog",
-        ),
-        *(
-            "-Z --no-allocate",
-            "-E --preserve-env",
-            "--prolog=X",
-            "-r --relative=X",
-            "--resv-ports[=X]",
-        ),
-        *("--task-epilog=X", "--task-prolog=X", "-W --wait=X", "--x11[=X]"),
+        *("--accel-bind=X", "--bcast[=X]", "--epilog=X", "--het-group=X", "-Z --no-allocate"),
+        *("--prolog=X", "--resv-ports[=X]", "--task-epilog=X", "--task-prolog=X", "--x11[=X]"),
     ),
 ]
 
@@ -84,14 +67,28 @@ def run(invocation: Invocation, arguments: Arguments) -> int:
         chosen_cluster(invocation, arguments)
         spec = request.Reader(invocation, arguments).spec("srun")
         return estimate.show(invocation, arguments, spec)
+    if arguments["mpi"] == "list":
+        invocation.write("MPI plugin types are...\n\tnone\n")
+        return 0
+    if arguments.given.get("mpi", "none") != "none":
+        kind = arguments["mpi"]
+        raise Exit(f"srun: error: Invalid MPI type '{kind}', --mpi=list for acceptable types")
     if not arguments.operands:
         raise Exit("srun: fatal: No command given to execute.")
     reader = request.Reader(invocation, arguments)
     job_spec = reader.spec(posixpath.basename(arguments.operands[0]))
-    step = _Step(invocation, arguments, reader, job_spec)
+    command = arguments.operands
+    if "multi-prog" in arguments:
+        command, job_spec = _programs(invocation, command, job_spec)
+    step = Step(invocation, arguments, reader, job_spec, command)
     chosen_cluster(invocation, arguments)
     if job_id := reader.value("jobid", lambda text: parse_integer(text, 1)):
-        return step.run(_existing(invocation, job_id), is_whole_job=False).shell_code
+        nodes = _nodes_of(invocation, job_id)
+        if "relative" in arguments:
+            step.begin_at(reader.value("relative", parse_integer) or 0, nodes)
+        return step.run(Allocation(invocation, job_id), is_whole_job=False).shell_code
+    if "relative" in arguments:
+        raise Exit("srun: fatal: --relative option invalid for job allocation request")
     job_spec = replace(job_spec, attended=True, command=arguments.operands[0])
     allocation = allocate(
         invocation, arguments, job_spec, "srun: error: Unable to allocate resources: {}"
@@ -104,176 +101,41 @@ def run(invocation: Invocation, arguments: Arguments) -> int:
     return status.shell_code
 
 
-def _existing(invocation: Invocation, job_id: int) -> Allocation:
+def _programs(invocation: Invocation, words: list[str], job: JobSpec) -> tuple[list[str], JobSpec]:
+    name, most = words[0], multi_prog.MAX_SCRIPT_BYTES
+    try:
+        with invocation.path(name).open("rb") as file:
+            text = file.read(most + 1)
+    except OSError as error:
+        line = f"srun: error: Could not open multi_prog config file {name}"
+        raise Exit(line, hint=str(error.strerror)) from None
+    with refusing(f"srun: error: Configuration file {name} invalid, {{}}"):
+        if len(text) > most:
+            raise InvalidArgument("it is too long")
+        rules = multi_prog.parse(text.decode("utf-8-sig", "surrogateescape"))
+        shape = replace(job.shape, tasks=multi_prog.task_count(rules, job.shape.tasks))
+        return multi_prog.command(rules, words[1:]), replace(job, shape=shape)
+
+
+def _nodes_of(invocation: Invocation, job_id: int) -> list[str]:
+    """Those of an allocation that exists."""
     advice = f"srun: Check SLURM_JOB_ID environment variable. Expired or invalid job {job_id}"
     with refusing(f"srun: error: Unable to confirm allocation for job {job_id}: {{}}", advice):
         chunks = invocation.client.list_jobs(
             JobFilter((JobId(job_id),)),
-            ["id", "base_state"],
+            ["id", "base_state", "nodes"],
             include_hidden=True,
             ids_must_exist=True,
         )
-        states = {
-            each: state
+        found = {
+            each: (state, nodes)
             for chunk in chunks
-            for each, state in zip(chunk.id, chunk.base_state, strict=True)
+            for each, state, nodes in zip(chunk.id, chunk.base_state, chunk.nodes, strict=True)
         }
-    if states.get(job_id) not in ("PENDING", "RUNNING", "SUSPENDED"):
+    state, nodes = found.get(job_id, ("", ""))
+    if state not in ("PENDING", "RUNNING", "SUSPENDED"):
         raise Exit(f"srun: error: Slurm job {job_id} has expired", advice)
-    return Allocation(invocation, job_id)
-
-
-class _Step:
-    def __init__(
-        self, invocation: Invocation, arguments: Arguments, reader: request.Reader, job: JobSpec
-    ) -> None:
-        self._invocation, self._arguments = invocation, arguments
-        self._streams = TaskStreams(invocation, self._task_ended)
-        self._exits: dict[int, ExitStatus] = {}
-        self._kills_on_failure = reader.value(
-            "kill-on-bad-exit", lambda text: parse_yes_no(text or "1")
-        )
-        self._ended_early = False
-        shape, source = job.shape, arguments["input"]
-        to_tasks = source.lower() in ("", "all") or source.isdigit()
-        self._input_task = None
-        if to_tasks:
-            self._input_task = parse_integer(source) if source.isdigit() else frames.ALL_TASKS
-        order = reader.value(
-            "distribution",
-            lambda text: parse_choice(text.partition(":")[0], ("block", "cyclic", "*")),
-        )
-        self._spec = StepSpec(
-            job.name,
-            shape.min_nodes,
-            shape.max_nodes,
-            shape.tasks,
-            shape.cpus_per_task,
-            shape.tasks_per_node,
-            shape.memory_per_node or 0,
-            shape.required_nodes,
-            shape.excluded_nodes,
-            exact="exact" in arguments or shape.exclusive or bool(shape.cpus_per_task),
-            overlap="overlap" in arguments,
-            overcommit=shape.overcommit,
-            cyclic=order == "cyclic",
-            time_limit=job.time_limit,
-            work_dir=job.work_dir,
-            stdin="" if to_tasks else reader.file("input"),
-            stdout=reader.file("output"),
-            stderr=reader.file("error"),
-            append=reader.appends(),
-            pty="pty" in arguments,
-            relay_address=self._streams.address,
-            gres=shape.gres,
-            gpus=shape.gpus,
-        )
-
-    def run(self, allocation: Allocation, *, is_whole_job: bool) -> ExitStatus:
-        invocation, arguments, streams = self._invocation, self._arguments, self._streams
-        if is_whole_job:  # the job has been given just what was asked for, and the limit is its
-            self._spec = replace(
-                self._spec, min_nodes=0, max_nodes=0, required_nodes="", exact=False, time_limit=0
-            )
-            self._spec = replace(self._spec, gres="", gpus=GpuRequest())
-        created = self._create(allocation)
-        streams.expect(
-            created.step_nodes,
-            created.step_tasks,
-            input_task=self._input_task,
-            labels="label" in arguments,
-            unbuffered="unbuffered" in arguments or "pty" in arguments,
-        )
-        with self._terminal(allocation):
-            while streams.open:
-                event = allocation.next_event() if streams.pump(allocation.wakeup) else None
-                if isinstance(event, int):
-                    self._forward(allocation, created.name, event)
-                status = allocation.status
-                if status.step_count > int(created.name) and created.name not in status.steps:
-                    streams.give_up_waiting()
-                if self._kills_on_failure and not self._ended_early and any(self._failures()):
-                    self._ended_early = True
-                    allocation.cancel(created.name)
-        if len(self._exits) < created.step_tasks:
-            invocation.complain(
-                f"srun: error: step {allocation.job_id}.{created.name} ended before all of its"
-                " tasks had run"
-            )
-            self._exits[-1] = ExitStatus(1)
-        return max(self._exits.values(), key=lambda status: status.shell_code)
-
-    def _create(self, allocation: Allocation) -> Receipt:
-        """While other steps hold the CPUs, try again whenever the job changes."""
-        invocation, job_id, waited = self._invocation, allocation.job_id, False
-        environment, login = exported(self._arguments["export"], invocation.environment)
-        payload = Payload(
-            tuple(map(as_bytes, self._arguments.operands)), environment, invocation.umask, login
-        )
-        while True:
-            try:
-                created = invocation.client.create_step(job_id, self._spec, payload)
-            except RowelError as error:
-                if error.cause is not Cause.NODES_BUSY or "immediate" in self._arguments:
-                    lead = f"Unable to create step for job {job_id}: " if error.cause.value else ""
-                    raise refusal(error, f"srun: error: {lead}{{}}") from None
-                if not waited:
-                    waited = True
-                    inform(
-                        invocation,
-                        self._arguments,
-                        f"Job {job_id} step creation temporarily disabled, retrying (Requested"
-                        " nodes are busy)",
-                    )
-                if isinstance(allocation.next_event(), int):
-                    raise Exit(f"srun: Cancelled pending step of job {job_id}") from None
-            else:
-                if waited:
-                    inform(
-                        invocation,
-                        self._arguments,
-                        f"Step created for StepId={job_id}.{created.name}",
-                    )
-                return created
-
-    def _forward(self, allocation: Allocation, step: str, number: int) -> None:
-        if number == signal.SIGWINCH:
-            self._streams.resize()
-        elif number in (signal.SIGUSR1, signal.SIGUSR2) or (
-            number == signal.SIGINT and not self._ended_early
-        ):
-            self._ended_early = number == signal.SIGINT  # a second Ctrl-C ends the step
-            allocation.act(JobAction(Verb.SIGNAL, number), step)
-        else:
-            allocation.cancel(step)
-
-    def _failures(self) -> Iterator[ExitStatus]:
-        return (status for status in self._exits.values() if status.shell_code)
-
-    def _task_ended(self, node: str, task: int, status: ExitStatus) -> None:
-        self._exits[task] = status
-        if status.shell_code:
-            how = (
-                signal_description(status.signal)
-                if status.signal
-                else f"Exited with exit code {status.code}"
-            )
-            self._invocation.complain(f"srun: error: {node}: task {task}: {how}")
-
-    @contextmanager
-    def _terminal(self, allocation: Allocation) -> Iterator[None]:
-        """With --pty the task's terminal does the editing and the echoing, and ours must not."""
-        stdin = self._invocation.stdin
-        if not (self._spec.pty and stdin.isatty()):
-            yield
-            return
-        self._invocation.catch_signals([signal.SIGWINCH], allocation.post)
-        before = termios.tcgetattr(stdin)
-        tty.setraw(stdin.fileno())
-        try:
-            yield
-        finally:
-            termios.tcsetattr(stdin, termios.TCSADRAIN, before)
+    return list(hostlist.expand(nodes))
 
 
 COMMAND = Command(

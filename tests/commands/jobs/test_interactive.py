@@ -61,3 +61,39 @@ def test_srun_gives_its_tasks_status_even_if_the_controller_has_gone(cluster):
     result = cluster.shell("srun sh -c 'rowel down > /dev/null'")
     assert (result.status, "Unable to release job 1" in result.err) == (0, True)
     cluster.up()
+
+
+def test_a_step_may_begin_at_a_later_node_and_keep_the_jobs_counts(shared):
+    steps = (
+        "srun -r1 printenv SLURMD_NODENAME; srun -E --mpi=none -N1 -n1 printenv SLURM_NNODES;"
+        " srun -r1 -N2 true"
+    )
+    result = shared.shell(f"salloc -Q -N2 sh -c '{steps}'")
+    assert (result.out, result.err.endswith("allocated nodes (1+2>2)\n")) == ("n2\n2\n", True)
+
+
+def test_the_other_tasks_are_ended_some_time_after_the_first(shared):
+    result = shared.shell("srun -n2 -W1 sh -c '[ $SLURM_PROCID = 0 ] || exec sleep 600'")
+    assert result.status > 128
+    assert result.err.startswith("srun: First task exited 1s ago\n")
+
+
+def test_each_task_may_have_its_own_program(shared):
+    (shared.work / "programs").write_text("# ranks\n1 echo one\n0,2 echo %t %o\n")
+    result = shared.shell("srun -l --multi-prog programs more | sort")
+    assert result == (0, "0: 0 0 more\n1: one more\n2: 2 1 more\n", "")
+
+
+@pytest.mark.parametrize(
+    ("options", "complaint"),
+    [
+        ("--mpi=pmix", "Invalid MPI type 'pmix'"),
+        ("-r1", "--relative option invalid for job allocation request"),
+        ("-W soon", "Invalid --wait specification"),
+        ("--multi-prog", "Could not open multi_prog config file true"),
+    ],
+)
+def test_refused_before_anything_is_submitted(shared, options, complaint):
+    before = shared.client.describe().next_job_id
+    assert complaint in shared.run(f"srun {options} true").err
+    assert shared.client.describe().next_job_id == before
