@@ -37,12 +37,13 @@ def parse_nice(text: str) -> int:
 
 
 def parse_warning(text: str) -> EndWarning:
-    """`[B:]SIGNAL[@SECONDS]`. R: concerns MaxStartDelay, which no reservation has."""
+    """`[B][R]:SIGNAL[@SECONDS]`"""
     match = _WARNING.fullmatch(text)
     if not match:
         raise InvalidArgument(f"{text!r} is not [B:]SIGNAL[@SECONDS]")
     seconds = parse_integer(match[3] or "60", 0, 65535)
-    return EndWarning(parse_signal(match[2]), seconds, "B" in (match[1] or "").upper())
+    letters = (match[1] or "").upper()
+    return EndWarning(parse_signal(match[2]), seconds, "B" in letters, "R" in letters)
 
 
 def exported(text: str, environment: Mapping[str, str]) -> tuple[tuple[bytes, ...], bool]:
