@@ -567,7 +567,7 @@ class WatchJobRequest(_message.Message):
     def __init__(self, job_id: _Optional[int] = ...) -> None: ...
 
 class JobStatus(_message.Message):
-    __slots__ = ("state", "reason", "finished", "exit", "variables", "steps", "step_count")
+    __slots__ = ("state", "reason", "finished", "exit", "variables", "steps", "step_count", "configuring")
     STATE_FIELD_NUMBER: _ClassVar[int]
     REASON_FIELD_NUMBER: _ClassVar[int]
     FINISHED_FIELD_NUMBER: _ClassVar[int]
@@ -575,6 +575,7 @@ class JobStatus(_message.Message):
     VARIABLES_FIELD_NUMBER: _ClassVar[int]
     STEPS_FIELD_NUMBER: _ClassVar[int]
     STEP_COUNT_FIELD_NUMBER: _ClassVar[int]
+    CONFIGURING_FIELD_NUMBER: _ClassVar[int]
     state: str
     reason: str
     finished: bool
@@ -582,10 +583,11 @@ class JobStatus(_message.Message):
     variables: _containers.RepeatedScalarFieldContainer[str]
     steps: _containers.RepeatedScalarFieldContainer[str]
     step_count: int
-    def __init__(self, state: _Optional[str] = ..., reason: _Optional[str] = ..., finished: bool = ..., exit: _Optional[_Union[_common_pb2.ExitStatus, _Mapping]] = ..., variables: _Optional[_Iterable[str]] = ..., steps: _Optional[_Iterable[str]] = ..., step_count: _Optional[int] = ...) -> None: ...
+    configuring: bool
+    def __init__(self, state: _Optional[str] = ..., reason: _Optional[str] = ..., finished: bool = ..., exit: _Optional[_Union[_common_pb2.ExitStatus, _Mapping]] = ..., variables: _Optional[_Iterable[str]] = ..., steps: _Optional[_Iterable[str]] = ..., step_count: _Optional[int] = ..., configuring: bool = ...) -> None: ...
 
 class StepSpec(_message.Message):
-    __slots__ = ("name", "min_nodes", "max_nodes", "tasks", "cpus_per_task", "tasks_per_node", "memory_per_node", "required_nodes", "excluded_nodes", "exact", "overlap", "overcommit", "cyclic", "time_limit", "work_dir", "stdin", "stdout", "stderr", "append", "pty", "relay_address", "relay_host", "gres", "gpus")
+    __slots__ = ("name", "min_nodes", "max_nodes", "tasks", "cpus_per_task", "tasks_per_node", "memory_per_node", "required_nodes", "excluded_nodes", "exact", "overlap", "overcommit", "cyclic", "time_limit", "work_dir", "stdin", "stdout", "stderr", "append", "pty", "relay_address", "relay_host", "gres", "gpus", "preserve_environment")
     NAME_FIELD_NUMBER: _ClassVar[int]
     MIN_NODES_FIELD_NUMBER: _ClassVar[int]
     MAX_NODES_FIELD_NUMBER: _ClassVar[int]
@@ -610,6 +612,7 @@ class StepSpec(_message.Message):
     RELAY_HOST_FIELD_NUMBER: _ClassVar[int]
     GRES_FIELD_NUMBER: _ClassVar[int]
     GPUS_FIELD_NUMBER: _ClassVar[int]
+    PRESERVE_ENVIRONMENT_FIELD_NUMBER: _ClassVar[int]
     name: str
     min_nodes: int
     max_nodes: int
@@ -634,7 +637,8 @@ class StepSpec(_message.Message):
     relay_host: str
     gres: str
     gpus: GpuRequest
-    def __init__(self, name: _Optional[str] = ..., min_nodes: _Optional[int] = ..., max_nodes: _Optional[int] = ..., tasks: _Optional[int] = ..., cpus_per_task: _Optional[int] = ..., tasks_per_node: _Optional[int] = ..., memory_per_node: _Optional[int] = ..., required_nodes: _Optional[str] = ..., excluded_nodes: _Optional[str] = ..., exact: bool = ..., overlap: bool = ..., overcommit: bool = ..., cyclic: bool = ..., time_limit: _Optional[int] = ..., work_dir: _Optional[str] = ..., stdin: _Optional[str] = ..., stdout: _Optional[str] = ..., stderr: _Optional[str] = ..., append: bool = ..., pty: bool = ..., relay_address: _Optional[str] = ..., relay_host: _Optional[str] = ..., gres: _Optional[str] = ..., gpus: _Optional[_Union[GpuRequest, _Mapping]] = ...) -> None: ...
+    preserve_environment: bool
+    def __init__(self, name: _Optional[str] = ..., min_nodes: _Optional[int] = ..., max_nodes: _Optional[int] = ..., tasks: _Optional[int] = ..., cpus_per_task: _Optional[int] = ..., tasks_per_node: _Optional[int] = ..., memory_per_node: _Optional[int] = ..., required_nodes: _Optional[str] = ..., excluded_nodes: _Optional[str] = ..., exact: bool = ..., overlap: bool = ..., overcommit: bool = ..., cyclic: bool = ..., time_limit: _Optional[int] = ..., work_dir: _Optional[str] = ..., stdin: _Optional[str] = ..., stdout: _Optional[str] = ..., stderr: _Optional[str] = ..., append: bool = ..., pty: bool = ..., relay_address: _Optional[str] = ..., relay_host: _Optional[str] = ..., gres: _Optional[str] = ..., gpus: _Optional[_Union[GpuRequest, _Mapping]] = ..., preserve_environment: bool = ...) -> None: ...
 
 class CreateStepRequest(_message.Message):
     __slots__ = ("request_id", "job_id", "spec", "payload")

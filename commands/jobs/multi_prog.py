@@ -84,10 +84,7 @@ def _exec(words: Sequence[str], shift: int) -> str:
     values = {"%t": "${SLURM_PROCID}", "%o": f"$((SLURM_PROCID - {shift}))"}
 
     def quoted(piece: re.Match[str]) -> str:
-        return (
-            values[piece[2]]
-            if piece[2]
-            else shlex.quote(piece[0] if piece[1] is None else piece[1])
-        )
+        in_quotes, placeholder = piece.groups()
+        return values.get(placeholder) or shlex.quote(piece[0] if in_quotes is None else in_quotes)
 
     return " ".join(["exec", *(_PIECE.sub(quoted, word) for word in words), '"$@"'])

@@ -118,7 +118,7 @@ def test_psij(tools):
 
 def test_snakemake_in_a_reservation(tools):
     assert tools.seen_by("snakemake") == {
-        "status": 1,
+        "statuses": [1, 1],
         "made": "tools\n",
         "errors": {"fail": "FAILED", "cancel": "CANCELLED"},
     }

@@ -1,6 +1,5 @@
 import json
 import re
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -11,14 +10,24 @@ OPTIONS = """
     --slurm-init-seconds-before-status-checks 2 --seconds-between-status-checks 2
 """
 
-shutil.copy(Path(__file__).with_name("Snakefile"), ".")
-done = subprocess.run(
-    [sys.executable, "-m", "snakemake", *OPTIONS.split()], stderr=subprocess.PIPE, text=True
-)
-sys.stderr.write(done.stderr)
+
+def start(folder, *words):
+    snakefile = Path(__file__).with_name("Snakefile")
+    command = [sys.executable, "-m", "snakemake", *words, "-s", snakefile, "-d", folder]
+    return subprocess.Popen([*command, *OPTIONS.split()], stderr=subprocess.PIPE, text=True)
+
+
+# The plugin does not know sacct's "CANCELLED by UID", which Slurm prints too, and would wait for
+# ever. It sees a cancellation only through squeue.
+runs = [
+    start("by_sacct", "made", "failed"),
+    start("by_squeue", "cancelled", "--slurm-status-command", "squeue"),
+]
+log = "".join(run.communicate()[1] for run in runs)
+sys.stderr.write(log)
 seen = {
-    "status": done.returncode,
-    "made": Path("made").read_text(),
-    "errors": dict(re.findall(r"Error in rule (\w+):\s+message: .*status is: '(\w+)", done.stderr)),
+    "statuses": [run.returncode for run in runs],
+    "made": Path("by_sacct/made").read_text(),
+    "errors": dict(re.findall(r"Error in rule (\w+):\s+message: .*status is: '(\w+)", log)),
 }
 print(json.dumps(seen))
