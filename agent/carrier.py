@@ -10,6 +10,7 @@ import asyncio
 import json
 import os
 import re
+import resource
 import socket
 import ssl
 import struct
@@ -188,6 +189,8 @@ async def _splice(local: socket.socket, remote: Remote) -> None:
 
 
 if __name__ == "__main__":
+    _, most = resource.getrlimit(resource.RLIMIT_NOFILE)  # a wide step has two for each node
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
     state_dir, *descriptors = sys.argv[1:]
     shepherds, hosts = (socket.socket(fileno=int(each)) for each in descriptors)
     asyncio.run(Carrier(KeyFolder(state_dir), hosts.getsockname()[1]).run(shepherds, hosts))

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import re
 import threading
 import time
 from pathlib import Path
@@ -10,8 +11,8 @@ from typing import TypeVar
 from rowel.agent import health
 from rowel.agent.runs import LocalRun, folder_name
 from rowel.client.client import Client
-from rowel.model.assignment import Assignment, Launch, NodeOrders, Report, Task
-from rowel.model.errors import NotFound, RowelError
+from rowel.model.assignment import Assignment, Event, Launch, NodeOrders, Report, Task
+from rowel.model.errors import NotFound, RowelError, Unavailable
 from rowel.model.job_environment import as_words
 from rowel.model.record import replace
 from rowel.proto.wire import from_wire
@@ -19,6 +20,7 @@ from rowel.proto.wire import from_wire
 logger = logging.getLogger(__name__)
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.05, 1.0
+_RUN = re.compile(r"job([0-9]+)\.([0-9]+)\.")
 
 WithVariables = TypeVar("WithVariables", Assignment, Task)
 
@@ -33,6 +35,8 @@ class NodeAgent:
         self._changed = threading.Event()
         self._orders: NodeOrders | None = None
         self._reported: set[Report] = set()
+        self._strays: list[Report] = []
+        self._accounted_for: set[str] = set()  # the runs that are released, or known as strays
         self._last_report = time.monotonic()
         self._runs = {each.name: self._local_run(each.name) for each in spool.glob("job*")}
 
@@ -48,7 +52,8 @@ class NodeAgent:
                     self._orders, complaint, failures = from_wire(message, NodeOrders), "", 0
                     self._changed.set()
             except RowelError as error:
-                if self._orders and error.detail != complaint:
+                starting = isinstance(error, Unavailable) and not self._orders
+                if not starting and error.detail != complaint:
                     logger.warning("%s: %s", self._node, complaint := error.detail)
             failures += 1
             await asyncio.sleep(min(failures * _FIRST_PAUSE, _LONGEST_PAUSE))
@@ -68,22 +73,46 @@ class NodeAgent:
     def _reconcile(self, orders: NodeOrders) -> float:
         """Returns the seconds until the next heartbeat."""
         readings = health.readings(self._start_time)
+        boot_time = readings.boot_time
         assigned = {folder_name(each): self._for_this_host(each) for each in orders.assignments}
-        for name in self._runs.keys() - assigned.keys():
-            if self._runs[name].discard(orders):
-                del self._runs[name]
+        dying = self._discard(self._runs.keys() - assigned.keys(), orders)
         reports: list[Report] = []
         for name, assignment in assigned.items():
             if name not in self._runs:
+                if assignment.job_id in dying and assignment.ending is None:
+                    continue  # a job's new run does not start beside its old one
                 self._runs[name] = self._local_run(name)
-            reports += self._runs[name].advance(assignment, orders, self._fetch, readings.boot_time)
+            for report in self._runs[name].advance(assignment, orders, self._fetch, boot_time):
+                reports.append(report)
+                if report.event is Event.RELEASED:
+                    self._accounted_for.add(name)
 
-        news = [report for report in reports if report not in self._reported]
+        news = [*self._strays, *(report for report in reports if report not in self._reported)]
         if news or time.monotonic() >= self._last_report + orders.heartbeat_interval:
             self._client.call("ReportNode", node=self._node, readings=readings, reports=news)
             self._last_report = time.monotonic()
-        self._reported = set(reports)
+        self._reported, self._strays = set(reports), []
         return self._last_report + orders.heartbeat_interval - time.monotonic()
+
+    def _discard(self, names: set[str], orders: NodeOrders) -> set[int]:
+        """End the runs that the controller no longer has. Returns the jobs that are not yet gone.
+
+        One that was never released has strayed: it was given up while this node was out of reach.
+        """
+        dying = set()
+        for name in names:
+            job_id, run = map(int, numbers.groups()) if (numbers := _RUN.match(name)) else (0, 0)
+            if job_id and name not in self._accounted_for:
+                self._accounted_for.add(name)
+                if seen := self._runs[name].last_alive():
+                    logger.warning("%s: job %d was given up, and is ended", self._node, job_id)
+                    self._strays.append(Report(job_id, run, Event.STRAYED, time=seen))
+            if self._runs[name].discard(orders):
+                del self._runs[name]
+                self._accounted_for.discard(name)
+            else:
+                dying.add(job_id)
+        return dying
 
     def _fetch(self, assignment: Assignment, step: str) -> Launch | None:
         request = {"job_id": assignment.job_id, "run": assignment.run, "step": step}

@@ -1,4 +1,4 @@
-"""srun's end of its tasks' streams. Shepherds connect to it, so the data passes no daemon."""
+"""srun's end of its tasks' streams. Shepherds connect to it, or carriers do for them."""
 
 import fcntl
 import os
@@ -11,6 +11,9 @@ from dataclasses import dataclass, field
 from rowel.commands.invocation import Invocation
 from rowel.model import frames
 from rowel.model.step import ExitStatus
+
+# A host that is cut off closes no connection. Once the step is over, so long a silence does.
+_LAST_WORDS_MILLISECONDS = 10_000
 
 
 @dataclass
@@ -34,7 +37,7 @@ class TaskStreams:
         self._label_width = 0
         self._input_task: int | None = None
         self._unfinished_lines: dict[tuple[int, int], bytes] = {}
-        self._whole_lines = self._announced = False
+        self._whole_lines = self._announced = self._over = False
 
     def expect(
         self, nodes: int, tasks: int, *, input_task: int | None, labels: bool, unbuffered: bool
@@ -49,6 +52,7 @@ class TaskStreams:
 
     def give_up_waiting(self) -> None:
         """The step is over: a shepherd that has not called by now never will."""
+        self._over = True
         while self._awaited and select.select([self._listener], [], [], 0)[0]:
             self._accept()
         self._awaited = 0
@@ -68,7 +72,9 @@ class TaskStreams:
         room = all(len(peer.unsent) < frames.BACKLOG_BYTES for peer in self._peers.values())
         if self._input_task is not None and not self._awaited and room and self._may_read(stdin):
             poll.register(stdin, select.POLLIN)
-        ready = dict(poll.poll())
+        ready = dict(poll.poll(_LAST_WORDS_MILLISECONDS if self._over else None))
+        for connection in () if ready else list(self._peers):
+            self._drop(connection)
         if self._listener.fileno() in ready:
             self._accept()
         if stdin in ready:
@@ -132,10 +138,13 @@ class TaskStreams:
         for kind, task, body in frames.take_frames(peer.received):
             self._handle(peer, kind, task, body)
         if not data:
-            del self._peers[connection]
-            connection.close()
-            for kind, task in () if self.open else list(self._unfinished_lines):
-                self._write(kind, task, b"")
+            self._drop(connection)
+
+    def _drop(self, connection: socket.socket) -> None:
+        del self._peers[connection]
+        connection.close()
+        for kind, task in () if self.open else list(self._unfinished_lines):
+            self._write(kind, task, b"")
 
     def _handle(self, peer: _Peer, kind: int, task: int, body: bytes) -> None:
         if kind == frames.HELLO:

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import os
 import socket
+from contextlib import suppress
 from pathlib import Path
 
 from rowel.client import discovery
@@ -18,6 +19,8 @@ from rowel.model.host import HostRole
 from rowel.transport import certificates, join_token
 from rowel.transport.certificates import Authority
 from rowel.transport.keys import Credentials, KeyFolder
+
+_KNOCK_SECONDS = 1.0
 
 
 def site_config(conf: Path | None) -> Config:
@@ -39,6 +42,7 @@ def found(invocation: Invocation, conf: Path | None, alias: str | None) -> None:
         _prepare(settings, keys)
         if keys.filled:
             raise FailedPrecondition(f"this host has its keys already, in {keys.path}")
+        _check_is_first(settings)
         now, key = invocation.now, certificates.new_key()
         authority, expiry = Authority.generate(now), now + settings.certificate_lifetime
         certificate = authority.issue(
@@ -84,6 +88,16 @@ def _check_is_here(name: str, alias: str | None, lead: str) -> None:
         raise FailedPrecondition(
             f"{lead} {name}, and this host is {here!r}; if they are one, give --as {name}"
         )
+
+
+def _check_is_first(settings: Settings) -> None:
+    """A controller that was installed anew could lead with an authority that no host trusts."""
+    for other in hosts.controllers(settings)[1:]:
+        address = other.address, hosts.controller_port(settings)
+        with suppress(OSError), socket.create_connection(address, _KNOCK_SECONDS):
+            raise FailedPrecondition(
+                f"a controller runs on {other.name} already; this host needs `rowel join`"
+            )
 
 
 def _check_same_host(keys: KeyFolder, token: Credentials, name: str) -> None:

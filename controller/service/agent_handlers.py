@@ -1,5 +1,6 @@
 """The calls that agents make."""
 
+import logging
 from collections.abc import AsyncIterator
 from functools import partial
 
@@ -7,9 +8,9 @@ import msgspec
 
 from rowel.controller.service import orders
 from rowel.controller.service.context import Context
-from rowel.controller.state import agent_reports, steps
+from rowel.controller.state import agent_reports, steps, strays
 from rowel.controller.state.transaction import Operation
-from rowel.model.assignment import Report
+from rowel.model.assignment import Event, Report
 from rowel.model.errors import Cause, NotFound, PermissionDenied
 from rowel.model.identity import User
 from rowel.model.job_spec import Payload
@@ -18,6 +19,8 @@ from rowel.model.step import BATCH_STEP
 from rowel.proto import agent_pb2 as pb
 from rowel.proto.common_pb2 import Receipt
 from rowel.proto.wire import from_wire, to_wire
+
+logger = logging.getLogger(__name__)
 
 
 async def watch_node(
@@ -55,10 +58,20 @@ async def get_launch(context: Context, request: pb.GetLaunchRequest, user: User)
 async def report_node(context: Context, request: pb.ReportNodeRequest, user: User) -> Receipt:
     _check_agent(context, request.node, user)
     await context.presence.hear_from(request.node, from_wire(request.readings, Readings))
-    if reports := tuple(from_wire(report, Report) for report in request.reports):
+    reports = tuple(from_wire(report, Report) for report in request.reports)
+    for stray in (report for report in reports if report.event is Event.STRAYED):
+        await _note_stray(context, request.node, stray)
+    if reports:
         rule = partial(agent_reports.take_note, node=request.node, reports=reports)
         await context.writer.execute(Operation("report", rule))
     return Receipt()
+
+
+async def _note_stray(context: Context, node: str, report: Report) -> None:
+    if text := strays.account(context.state.jobs.get(report.job_id), node, report):
+        logger.warning("job %d: %s", report.job_id, text)
+        rule = partial(strays.note, node=node, report=report)
+        await context.writer.execute(Operation("note stray run", rule))
 
 
 def _check_agent(context: Context, node: str, user: User) -> None:

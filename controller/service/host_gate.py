@@ -35,7 +35,8 @@ class HostGate:
 
     def hold(self, state: State, call: serving.Call) -> None:
         host = tls.peer(call)
-        hosts.member(state, host.name, host.key)
+        if hosts.member(state, host.name, host.key).role != host.role:
+            raise PermissionDenied(f"{host.name} is not a {host.role} host")
 
 
 def _check_node(state: State, host: Subject, name: str) -> None:

@@ -33,10 +33,10 @@ def look_up(changes: ReservationChanges) -> Directory:
     users, groups = (
         (*edit.add, *edit.remove) if edit else () for edit in (changes.users, changes.groups)
     )
-    return Directory(dict(_uids(users)), dict(_gids(groups)))
+    return Directory(dict(uids_of(users)), dict(_gids(groups)))
 
 
-def _uids(names: Iterable[str]) -> Iterable[tuple[str, int]]:
+def uids_of(names: Iterable[str]) -> Iterable[tuple[str, int]]:
     for name in names:
         with suppress(KeyError, ValueError, OverflowError):
             yield name, (pwd.getpwuid(int(name)) if name.isdigit() else pwd.getpwnam(name)).pw_uid

@@ -5,7 +5,7 @@ from functools import partial
 
 from rowel.controller.service.context import Context
 from rowel.controller.state import hosts
-from rowel.controller.state.transaction import Operation, Transaction
+from rowel.controller.state.transaction import Operation
 from rowel.model.errors import InvalidArgument, PermissionDenied
 from rowel.model.host import MAX_INVITATION_SECONDS, HostRole, Invitation
 from rowel.model.identity import User
@@ -28,7 +28,7 @@ class Membership:
     ) -> pb.JoinToken:
         """Only the fingerprint of the token's key is logged, so a retry makes a new token."""
         name, now = request.name, context.clock()
-        Transaction(context.state, now, user).require_administrator("invite a host")
+        hosts.require_keeper(context.state, user, "invite")
         if not 0 < request.lifetime <= MAX_INVITATION_SECONDS:
             raise InvalidArgument("a token lasts for some time, and for at most 30 days")
         wanted = HostRole(parse_choice(request.role, HostRole)) if request.role else None

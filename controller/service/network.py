@@ -34,13 +34,14 @@ logger = logging.getLogger(__name__)
 _LOOK_SECONDS = 1.0
 # This host's gateway renews at half, like every other. The controller does it if that has failed.
 _RENEW_AT = 0.75
+_LONGEST_SLEEP = 600.0
 
 
 class Listener:
     def __init__(self, keys: KeyFolder, endpoint: Endpoint) -> None:
         self._keys, self._endpoint = keys, endpoint
-        self._own = keys.read()
-        self._authority = Authority(self._own.authority, self._own.authority_key)
+        held = keys.read()
+        self._authority = Authority(held.authority, held.authority_key)
         self._leadership = pb.Leadership()
         self._gateways = Subscriptions()
 
@@ -55,7 +56,8 @@ class Listener:
             ready()
             await asyncio.gather(
                 serving.report_health(checks, partial(calls.healthy, role)),
-                self._look_after(role, settings),
+                self._announce(role),
+                self._keep_renewed(settings),
             )
         finally:
             await server.stop(None)
@@ -83,7 +85,7 @@ class Listener:
     def _bind(self, server: grpc.aio.Server, port: int) -> None:
         target = self._endpoint.target(port) if self._endpoint.on_loopback else f"[::]:{port}"
         try:
-            server.add_secure_port(target, tls.server_credentials(lambda: self._own))
+            server.add_secure_port(target, tls.server_credentials(self._keys.read))
         except RuntimeError:
             raise FailedPrecondition(
                 f"cannot listen on {target}; is SlurmctldPort in use?"
@@ -96,43 +98,44 @@ class Listener:
                     changed.clear()
                     await call.write(self._leadership)
 
-    async def _look_after(self, role: Role, settings: Settings) -> None:
+    async def _announce(self, role: Role) -> None:
         changed = asyncio.Event()
         role.listeners.append(changed.set)
         while True:
             changed.clear()
             with suppress(RowelError):  # the lead is lost, or the log is full: look again soon
-                if role.leading and not role.state.hosts:
+                if role.leading:
                     await self._found(role.context())
             leadership = pb.Leadership(leading=role.leading, healthy=calls.healthy(role))
             if leadership != self._leadership:
                 self._leadership = leadership
                 self._gateways.wake_all()
-            self._renew_if_due(role.state.settings if role.leading else settings)
             with suppress(TimeoutError):
                 async with asyncio.timeout(_LOOK_SECONDS):
                     await changed.wait()
 
     async def _found(self, context: Context) -> None:
-        own = certificates.subject_of(self._own.certificate)
-        rule = partial(hosts.found, name=own.name, key=own.key, expiry=own.expiry)
-        await context.writer.execute(Operation(f"join host {own.name}", rule))
+        own = certificates.checked(self._keys.read(), self._keys.path)
+        if not hosts.is_member(context.state, own.name, own.key):
+            rule = partial(hosts.found, name=own.name, key=own.key, expiry=own.expiry)
+            await context.writer.execute(Operation(f"join host {own.name}", rule))
 
     def _renew_if_due(self, settings: Settings) -> None:
-        now = int(time.time())
-        if certificates.subject_of(self._own.certificate).spent(now) < _RENEW_AT:
-            return
-        with suppress(RowelError):
-            self._own = self._keys.read()
-        own = certificates.subject_of(self._own.certificate)
+        now, held = int(time.time()), self._keys.read()
+        own = certificates.checked(held, self._keys.path)
         if own.spent(now) >= _RENEW_AT:
             expiry = now + settings.certificate_lifetime
             renewed = self._authority.issue(own.public_key, own.name, own.role, now, expiry)
-            self._own = self._own._replace(certificate=renewed)
+            self._keys.store(held._replace(certificate=renewed))
+            logger.info("this host's certificate is renewed")
+
+    async def _keep_renewed(self, settings: Settings) -> None:
+        while True:
+            await asyncio.sleep(min(settings.certificate_lifetime / 20, _LONGEST_SLEEP))
             try:
-                self._keys.store(self._own)
-            except OSError as error:
-                logger.error("cannot store this host's new certificate: %s", error)
+                self._renew_if_due(settings)
+            except (RowelError, OSError) as error:
+                logger.error("cannot renew this host's certificate: %s", error)
 
 
 def _certifying(

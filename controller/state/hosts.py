@@ -5,23 +5,35 @@ from rowel.controller.state.state import State
 from rowel.controller.state.transaction import Transaction
 from rowel.model.errors import FailedPrecondition, InvalidArgument, NotFound, PermissionDenied
 from rowel.model.host import Host, HostRole, Invitation, check_host_name, configured, nodes_of
+from rowel.model.identity import User
 from rowel.model.record import replace
 
 _REMOVED = "Host removed"
 
 
-def member(state: State, name: str, key: str) -> Host:
+def is_member(state: State, name: str, key: str) -> bool:
     """A certificate counts only while its key is the one on record."""
-    host = state.hosts.get(name)
-    if host is None or host.key != key:
+    return name in state.hosts and state.hosts[name].key == key
+
+
+def member(state: State, name: str, key: str) -> Host:
+    if not is_member(state, name, key):
         raise PermissionDenied(f"host {name} is not a member of the cluster, and must join it")
-    return host
+    return state.hosts[name]
 
 
 def found(tx: Transaction, name: str, key: str, expiry: int) -> None:
-    """The first controller has nobody to invite it."""
-    if not tx.state.hosts:
+    """Whoever leads is a member: the first controller has nobody to invite it, and nor has one
+    that is given new keys and an old backup.
+    """
+    if not is_member(tx.state, name, key):
         tx.put_host(Host(name, HostRole.CONTROLLER, key, expiry))
+
+
+def require_keeper(state: State, user: User, what: str) -> None:
+    """A host may vouch for root, so an AdminLevel is not enough."""
+    if not state.settings.is_administrator(user.uid):
+        raise PermissionDenied(f"only root or SlurmUser may {what} a host")
 
 
 def role_for(state: State, name: str, wanted: HostRole | None) -> HostRole:
@@ -39,7 +51,7 @@ def role_for(state: State, name: str, wanted: HostRole | None) -> HostRole:
 
 def invite(tx: Transaction, name: str, invitation: Invitation) -> None:
     """An earlier token lapses. An earlier key is good until this token is used."""
-    tx.require_administrator("invite a host")
+    require_keeper(tx.state, tx.user, "invite")
     known = tx.state.hosts.get(name)
     host = known if known and known.key else Host(name, invitation.role)
     tx.put_host(replace(host, invitation=invitation))
@@ -64,7 +76,7 @@ def renew(tx: Transaction, name: str, key: str, expiry: int) -> None:
 
 def remove(tx: Transaction, name: str, leader: str) -> None:
     """Its nodes go down. They must be empty, since nothing could end their jobs afterwards."""
-    tx.require_administrator("remove a host")
+    require_keeper(tx.state, tx.user, "remove")
     state = tx.state
     if name not in state.hosts:
         raise NotFound(f"there is no host {name}")

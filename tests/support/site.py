@@ -9,7 +9,6 @@ import os
 import shlex
 import shutil
 import signal
-import socket
 import subprocess
 import tempfile
 from pathlib import Path
@@ -22,6 +21,7 @@ from rowel.model.errors import Unavailable
 from rowel.transport.keys import KeyFolder
 
 from support.cluster import BIN, PATIENCE, Cluster, Result, eventually
+from support.etcd import free_ports
 
 SETTINGS = """\
 ClusterName=testbed
@@ -138,7 +138,7 @@ class Site:
             lines += (f"SlurmctldHost={each.name}" for each in self.controllers)
             lines += (f"NodeName={each.name} CPUs=4 RealMemory=8000" for each in self.computes)
         else:
-            lines += map("{}={}".format, ("SlurmctldPort", "SlurmdPort"), _free_ports(2))
+            lines += map("{}={}".format, ("SlurmctldPort", "SlurmdPort"), free_ports(2))
             lines += (f"SlurmctldHost={each.name}({each.ip})" for each in self.controllers)
             lines += (
                 f"NodeName={each.name} NodeAddr={each.ip} CPUs=4 RealMemory=8000"
@@ -210,11 +210,3 @@ class Site:
         if "agent" in first.daemons and (jobs := first.run("squeue -h -o %A").out.split()):
             first.run(f"scancel {' '.join(jobs)}")
             first.await_output("squeue -h", "")
-
-
-def _free_ports(count):
-    listeners = [socket.create_server(("127.0.0.1", 0)) for _ in range(count)]
-    ports = [each.getsockname()[1] for each in listeners]
-    for each in listeners:
-        each.close()
-    return ports
