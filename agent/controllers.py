@@ -21,7 +21,7 @@ from rowel.model.errors import Cause, RowelError, Unavailable
 from rowel.model.host import Endpoint, Ping, controller_port, controllers
 from rowel.proto import host_pb2 as pb
 from rowel.proto import wire
-from rowel.transport import serving, tls
+from rowel.transport import refusals, tls
 from rowel.transport.keys import Credentials
 
 logger = logging.getLogger(__name__)
@@ -32,6 +32,12 @@ _PING_SECONDS = 2.0
 # A call waits this long for a leader. Its sender then learns why, and tries again.
 _VACANCY_SECONDS = 1.0
 _CALL_SECONDS = 10.0
+_BROKEN = (
+    grpc.StatusCode.UNAVAILABLE,
+    grpc.StatusCode.CANCELLED,
+    grpc.StatusCode.DEADLINE_EXCEEDED,
+    grpc.StatusCode.UNKNOWN,
+)
 
 
 @dataclass(eq=False)
@@ -70,7 +76,7 @@ class Controllers:
         try:
             yield call
         except grpc.aio.AioRpcError as error:
-            raise serving.refusal_in(error) or _lost(leader) from None
+            raise refusals.from_status(error, _BROKEN) or _lost(leader) from None
         except asyncio.CancelledError:
             if (task := asyncio.current_task()) and task.cancelling():
                 raise

@@ -15,17 +15,16 @@ from google.protobuf.message import DecodeError
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
-from rowel.model.errors import Cause, InvalidArgument, RowelError
+from rowel.model.errors import InvalidArgument, RowelError
 from rowel.model.limits import MAX_MESSAGE_BYTES
-from rowel.proto import error_pb2, wire
+from rowel.proto import wire
+from rowel.transport.refusals import as_status
 from rowel.transport.tokens import Tokens
 
 logger = logging.getLogger(__name__)
 
 Call = grpc.aio.ServicerContext[Any, Any]
 
-# Metadata is small, and a refusal may quote a long value.
-_MAX_DETAIL = 500
 _BACKLOG = 4096
 _HEALTH_SECONDS = 1.0
 _OPTIONS = [
@@ -91,27 +90,15 @@ async def translating(call: Call, method: str, daemon: str) -> AsyncIterator[Non
     try:
         yield
     except RowelError as error:
-        await _refuse(call, error)
+        await call.abort(*as_status(error))
     except (msgspec.ValidationError, DecodeError) as error:
-        await _refuse(call, InvalidArgument(f"malformed request: {error}"))
+        await call.abort(*as_status(InvalidArgument(f"malformed request: {error}")))
     except (grpc.aio.BaseError, grpc.RpcError):
         pass  # the caller has hung up
     except Exception:
         logger.exception("%s failed", method)
-        await _refuse(call, RowelError(f"the {daemon} met a fault; its log has the details"))
-
-
-def refusal_in(failure: grpc.aio.AioRpcError) -> RowelError | None:
-    """The error that another daemon has sent, unless the call broke on its way."""
-    status = failure.code().name
-    kind = next((each for each in RowelError.__subclasses__() if each.status == status), RowelError)
-    trailer: Any = failure.trailing_metadata() or ()
-    if encoded := dict(tuple(trailer)).get(wire.ERROR_KEY):
-        sent = error_pb2.ErrorDetail.FromString(encoded)
-        known = error_pb2.ErrorDetail.Cause.DESCRIPTOR.values_by_number.get(sent.cause)
-        return kind(sent.detail, Cause[known.name] if known else Cause.OTHER, sent.note)
-    broken = status in ("UNAVAILABLE", "CANCELLED", "DEADLINE_EXCEEDED", "UNKNOWN")
-    return None if broken else kind(failure.details() or status)
+        fault = RowelError(f"the {daemon} met a fault; its log has the details")
+        await call.abort(*as_status(fault))
 
 
 async def report_health(checks: health.aio.HealthServicer, healthy: Callable[[], bool]) -> None:
@@ -122,12 +109,3 @@ async def report_health(checks: health.aio.HealthServicer, healthy: Callable[[],
             for service in ("", wire.SERVICE.full_name):
                 await checks.set(service, told := status)
         await asyncio.sleep(_HEALTH_SECONDS)
-
-
-async def _refuse(call: Call, error: RowelError) -> None:
-    text, note = error.detail[:_MAX_DETAIL], error.note[:_MAX_DETAIL]
-    detail = error_pb2.ErrorDetail(cause=error.cause.name, detail=text, note=note)
-    trailer = ((wire.ERROR_KEY, detail.SerializeToString()),)
-    await call.abort(
-        grpc.StatusCode[error.status], text.encode("ascii", "replace").decode(), trailer
-    )

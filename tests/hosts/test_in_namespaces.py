@@ -36,6 +36,7 @@ def test_a_cluster_of_six_hosts(site):
         every_controller_answers_a_ping,
         a_job_spans_both_compute_hosts,
         reservations_are_changed_from_the_login_host,
+        a_step_fails_whole_if_one_of_its_hosts_cannot_reach_srun,
         a_paused_leader_is_left_behind_and_its_spent_tokens_stay_spent,
         a_run_that_was_given_up_is_ended_and_noted_when_its_node_returns,
     ):
@@ -65,6 +66,14 @@ def reservations_are_changed_from_the_login_host(site, door):
     assert "Nodes=n[1-2] " in site["n2"].out("scontrol show res works")
     door.out("scontrol delete res=works")
     assert "works" not in site["c3"].out("scontrol show res")
+
+
+def a_step_fails_whole_if_one_of_its_hosts_cannot_reach_srun(site, door):
+    site["n2"].host.set_up("ip route add unreachable $1", door.ip)
+    result = door.shell("srun -N2 hostname")
+    site["n2"].host.set_up("ip route del unreachable $1", door.ip)
+    assert (result.status, result.out) == (1, "")
+    assert "cannot reach srun on door(" in door.out("scontrol show job")
 
 
 def a_paused_leader_is_left_behind_and_its_spent_tokens_stay_spent(site, door):
