@@ -175,7 +175,7 @@ class Job(Record, frozen=True):
 
     end_time: int = 0
     end_reason: Reason = Reason.NONE
-    # Why a step could not start, which no output file can tell.
+    # What no output file can tell: why a step could not start, or that a run strayed.
     system_comment: str = ""
     exit: ExitStatus = ExitStatus()
     worst_step_exit: ExitStatus = ExitStatus()

@@ -13,6 +13,7 @@ from pathlib import Path
 import msgspec
 from tabulate import tabulate
 
+from rowel.agent.shepherd.relay import CARRIER_SOCKET
 from rowel.client import discovery
 from rowel.client.machine import ThisMachine
 from rowel.commands.invocation import Invocation
@@ -204,7 +205,8 @@ def _greet(invocation: Invocation, config: Config, conf: Path | None) -> None:
     here = set(local)
     if remote := [spec.name for spec in config.nodes if spec.name not in here]:
         invocation.complain(
-            f"rowel: warning: nodes on other hosts get no agent: {hostlist.fold(remote)}"
+            f"rowel: warning: nodes on other hosts get no agent: {hostlist.fold(remote)};"
+            " they need `rowel controller` in place of `rowel up`"
         )
     if conf and conf != discovery.SITE_CONF and not invocation.environment.get("SLURM_CONF"):
         invocation.hint(f"the commands find it after: export SLURM_CONF={conf}")
@@ -240,7 +242,9 @@ def _order(address: str, order: bytes) -> list[DaemonStatus]:
             "only the user who started the cluster, or root, may stop it"
         ) from None
     except (OSError, msgspec.DecodeError):
-        raise Unavailable(f"no cluster is running at {address}") from None
+        advice = " under `rowel up`; SIGTERM stops `rowel agent` and `rowel controller`"
+        several_hosts = Path(address, CARRIER_SOCKET).exists()
+        raise Unavailable(f"no cluster is running at {address}{advice * several_hosts}") from None
 
 
 def _job_states(invocation: Invocation) -> Counter[str]:

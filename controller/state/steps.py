@@ -90,6 +90,8 @@ def ended_on(tx: Transaction, job: Job, step: Step, node: str, report: Report) -
         return
     status = report.exit
     step = replace(step, finished_nodes=(*step.finished_nodes, node), exit=step.exit.worse(status))
+    if report.failure:  # its other nodes would wait for this one for ever
+        step = replace(step, cancelled=True)
     step = _with_usage(step, node, report, tx.now)
     if len(step.finished_nodes) == len(step.shares):
         tx.end_step(job, step)
