@@ -38,6 +38,7 @@ class NodeAgent:
         self._strays: list[Report] = []
         self._accounted_for: set[str] = set()  # the runs that are released, or known as strays
         self._last_report = time.monotonic()
+        self._told_containment = ""
         self._runs = {each.name: self._local_run(each.name) for each in spool.glob("job*")}
 
     async def follow_orders(self) -> None:
@@ -45,7 +46,7 @@ class NodeAgent:
         complaint, failures = "", 0
         while True:
             try:
-                readings = health.readings(self._start_time)
+                readings = health.readings(self._start_time, self._orders)
                 async for message in self._client.follow(
                     "WatchNode", node=self._node, readings=readings
                 ):
@@ -72,7 +73,7 @@ class NodeAgent:
 
     def _reconcile(self, orders: NodeOrders) -> float:
         """Returns the seconds until the next heartbeat."""
-        readings = health.readings(self._start_time)
+        readings = health.readings(self._start_time, orders)
         boot_time = readings.boot_time
         assigned = {folder_name(each): self._for_this_host(each) for each in orders.assignments}
         dying = self._discard(self._runs.keys() - assigned.keys(), orders)
@@ -88,9 +89,10 @@ class NodeAgent:
                     self._accounted_for.add(name)
 
         news = [*self._strays, *(report for report in reports if report not in self._reported)]
-        if news or time.monotonic() >= self._last_report + orders.heartbeat_interval:
+        due = time.monotonic() >= self._last_report + orders.heartbeat_interval
+        if news or due or readings.containment != self._told_containment:
             self._client.call("ReportNode", node=self._node, readings=readings, reports=news)
-            self._last_report = time.monotonic()
+            self._last_report, self._told_containment = time.monotonic(), readings.containment
         self._reported, self._strays = set(reports), []
         return self._last_report + orders.heartbeat_interval - time.monotonic()
 
