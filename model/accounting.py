@@ -145,8 +145,8 @@ class Event(Record, frozen=True):
     subject: Subject
     name: str
     time: int
-    uid: int | None  # None for the controller's own operations
     action: str
+    uid: int | None = None  # None for the controller's own operations
     differences: tuple[Difference, ...] = ()
 
 

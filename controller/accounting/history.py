@@ -56,7 +56,7 @@ def events(db: sqlite3.Connection, subject: Subject, name: str) -> list[Event]:
         (subject.value, msgspec.json.encode(list(names)).decode()),
     )
     return [
-        Event(subject, name, time, None if uid == NOBODY else uid, action, _decode(differences))
+        Event(subject, name, time, action, None if uid == NOBODY else uid, _decode(differences))
         for name, time, uid, action, differences in found
     ]
 
