@@ -14,21 +14,6 @@ from rowel.model.values import split_list
 
 USAGE_PERIOD = 7 * DAY
 
-OPTIONS = [
-    option("-A --accounts=LIST", "Only these accounts."),
-    option("-a --all", "Show every user."),
-    option("-u --users=LIST", "Show these users, in place of yourself.", completes="user"),
-    option("-U --Users", "Show users alone, without the rows of accounts."),
-    option("-o --format=FIELDS", "Show these fields, each as name[%[-]width]; see --helpformat."),
-    option("-e --helpformat", "List the fields."),
-    option("-l --long", "Show more fields."),
-    *tables.OPTIONS,
-    CLUSTERS,
-    *without_effect("-v --verbose"),
-    *refused("-m --partition", "--json[=PARSER]", "--yaml[=PARSER]"),
-    *common_options(),
-]
-
 
 def _fraction(value: float | None) -> str:
     return "" if value is None else f"{value:f}"
@@ -56,6 +41,25 @@ LONG_FORMAT = (
     "Account,User,RawShares,NormShares,RawUsage,NormUsage,EffectvUsage,FairShare,LevelFS,"
     "GrpTRESMins,TRESRunMins"
 )
+
+OPTIONS = [
+    option("-A --accounts=LIST", "Only these accounts."),
+    option("-a --all", "Show every user."),
+    option("-u --users=LIST", "Show these users, in place of yourself.", completes="user"),
+    option("-U --Users", "Show users alone, without the rows of accounts."),
+    option(
+        "-o --format=FIELDS",
+        "Show these fields, each as name[%[-]width]; see --helpformat.",
+        completes="|".join(each.name for each in FIELDS.all),
+    ),
+    option("-e --helpformat", "List the fields."),
+    option("-l --long", "Show more fields."),
+    *tables.OPTIONS,
+    CLUSTERS,
+    *without_effect("-v --verbose"),
+    *refused("-m --partition", "--json[=PARSER]", "--yaml[=PARSER]"),
+    *common_options(),
+]
 
 
 def run(invocation: Invocation, arguments: Arguments) -> None:

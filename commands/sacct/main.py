@@ -21,6 +21,7 @@ OPTIONS = [
         "-o --format --fields=FIELDS",
         "Show these fields, each as name[%[-]width]; see --helpformat.",
         "SACCT_FORMAT",
+        "|".join(each.name for each in ACCOUNTING_FIELDS.all),
     ),
     option("-e --helpformat", "List the fields."),
     option("-b --brief", "Show the id, state and exit code."),

@@ -104,7 +104,7 @@ COMMAND = Command(
     "Show and change accounts, their users, and who administers the cluster.",
     OPTIONS,
     run,
-    "VERB ENTITY [NAMES] [where KEY=VALUE...] [set KEY=VALUE...]",
+    "show|add|modify|delete account|user|assoc|cluster|qos [WORD...]",
     examples=[
         ("sacctmgr add account optics parent=science", "A new account under another."),
         ("sacctmgr add user alice account=optics,cells", "Her first account is her default."),
