@@ -44,6 +44,7 @@ class JobRow(Record, frozen=True):
     end_time: int = UNLIMITED
     suspended_seconds: int = 0
     suspended_since: int = 0
+    suspended_before: int = 0  # for how long a step's job had been, when the step began
 
     nodes: str = ""
     node_count: int = 0

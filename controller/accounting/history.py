@@ -24,7 +24,8 @@ from rowel.model.reservation import Reservation
 _Changing = TypeVar("_Changing", Job, Node, Reservation)
 
 _TIMES = {"start", "end", "begin", "deadline", "resume_at", "boot_time"}
-_DURATIONS = {"time_limit", "time_min"}
+_DURATIONS = {"time_limit", "time_min", "lead", "purge_time", "max_start_delay"}
+_BOOKKEEPING = ("recurrence", "spent", "opened", "closed_at", "idle_since", "amounts", "portions")
 
 
 def event_rows(note: Note) -> Iterator[EventRow]:
@@ -76,9 +77,10 @@ def reservation_uses(db: sqlite3.Connection, name: str, now: int) -> Iterator[Re
 
 
 def _open_for(row: ReservationRow, start: int, end: int) -> int:
-    if not row.record:
+    reservation = msgspec.json.decode(row.record, type=Reservation) if row.record else None
+    if reservation is None or reservation.lead:  # one that floats ahead of the clock never opens
         return 0
-    windows = msgspec.json.decode(row.record, type=Reservation).occurrences(start, end)
+    windows = reservation.occurrences(start, end)
     return sum(min(window.end, end) - max(window.start, start) for window in windows)
 
 
@@ -130,7 +132,12 @@ def _job_facts(job: Job) -> dict[str, Any]:
 
 
 def _reservation_facts(reservation: Reservation) -> dict[str, Any]:
-    return _fields(reservation, "name", "serial")
+    series = reservation.recurrence
+    return _fields(reservation, "name", "serial", *_BOOKKEEPING) | {
+        "rule": series and series.rule,
+        "zone": series and series.zone.name,
+        "cpus": sum(each.cpus for each in reservation.portions),
+    }
 
 
 def _node_facts(node: Node) -> dict[str, Any]:

@@ -156,14 +156,17 @@ def _step_rows(entry: Entry, change: JobChange, job: JobRow, ended: list[Step]) 
     for key, step in were.items():
         if old and key not in are:
             final = reported.get(step.id)
-            row = _step_row(job, old.started, final or step)
+            run = new.started if new.started.serial == old.started.serial else old.started
+            row = _step_row(job, run, final or step)
             status = final.exit if final else _unreported_exit(entry, old, new, step)
             yield _ended(row, final or step, status, final.end if final else entry.time)
     for key, step in are.items():
-        if step != were.get(key):
+        if step != were.get(key) or (old and old.state is not new.state):
             row = _step_row(job, new.started, step)
             stopped = step.cancelled and key in were and not were[key].cancelled
             by = entry.uid if stopped and entry.uid is not None else NOBODY
+            if job.suspended_since:
+                row = replace(row, state=job.state, suspended_since=job.suspended_since)
             yield replace(row, cancelled_by=by)
 
 
@@ -185,6 +188,7 @@ def _step_row(job: JobRow, run: Run, step: Step) -> JobRow:
         submit_time=step.start,
         eligible_time=step.start,
         start_time=step.start,
+        suspended_before=run.suspended_seconds,
         nodes=_fold(step.nodes),
         node_count=len(step.shares),
         cpus=sum(share.cpus for share in step.shares),

@@ -64,5 +64,7 @@ def take(entry: Entry, before: State) -> Note:
 
 
 def _cpus(state: State, reservation: Reservation | None) -> int:
+    if reservation and reservation.portions:
+        return sum(each.cpus for each in reservation.portions)
     names = reservation.nodes if reservation else ()
     return sum(state.nodes[name].spec.cpus for name in names if name in state.nodes)

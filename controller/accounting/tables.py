@@ -70,6 +70,9 @@ JOBS = Table(
     "job_id, run, step",
     {
         "submit_time": "submit_time",
+        "suspended_before": "suspended_before",
+        "suspended_seconds": "excluded.suspended_seconds + excluded.suspended_before"
+        " - suspended_before",
         "cancelled_by": f"coalesce(nullif(excluded.cancelled_by, {NOBODY}), cancelled_by)",
         "failed_node": "coalesce(nullif(excluded.failed_node, ''), failed_node)",
         "reason": "coalesce(nullif(excluded.reason, ''), reason)",

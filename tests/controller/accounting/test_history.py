@@ -57,3 +57,14 @@ def test_a_node_tells_of_its_outages_and_not_of_its_jobs(core, books):
         (0, {"drain": ("", "yes"), "reason": ("", "fan")}),
         (0, {"drain": ("yes", ""), "reason": ("fan", "")}),
     ]
+
+
+def test_a_reservation_that_repeats_counts_each_window(core, books):
+    core.reserve("lab", nodes="n1", minutes=10, flags="HOURLY")
+    core.reserve("ahead", nodes="n2", start=5, flags="TIME_FLOAT")
+    core.wait(125)
+    assert books.uses("lab")[0].reserved_cpu_seconds == 4 * 25 * 60
+    assert books.uses("ahead")[0].reserved_cpu_seconds == 0
+    assert [set(fields) for _, fields in books.changes("reservation", "lab")[1:]] == [
+        {"start", "end"}
+    ] * 2

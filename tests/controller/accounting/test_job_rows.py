@@ -106,11 +106,16 @@ def test_time_in_suspension_is_kept_apart(core, books):
     core.wait(1)
     core.act(Verb.SUSPEND, job)
     core.wait(2)
-    assert books.rows(job)[0].suspended_since == at(1)
+    assert states(books, job) == ["SUSPENDED"] * 2
+    core.act(Verb.RESUME, job)
+    start_step(core, job)
+    core.act(Verb.SUSPEND, job)
+    core.wait(1)
     core.act(Verb.RESUME, job)
     core.wait(20)
-    (row,) = books.rows(job)
-    assert (row.state, row.suspended_seconds, row.end_time) == ("TIMEOUT", 120, at(12))
+    rows = books.rows(job, with_steps=True)
+    assert (rows[0].state, rows[0].end_time) == ("TIMEOUT", at(13))
+    assert [row.suspended_seconds for row in rows] == [180, 180, 60]
 
 
 def test_an_arrays_pending_tasks_share_a_row(core, books):
