@@ -22,6 +22,7 @@ lint: $(VENV)/.installed-lint
 
 bench: $(VENV)/.installed
 	$(BIN)/python benchmarks/responsiveness.py
+	$(BIN)/python benchmarks/accounting.py
 
 # Stubs demand at least the protobuf that made them, so they are made with the oldest allowed.
 stubs:

@@ -10,7 +10,17 @@ from rowel.commands import installed_scripts, launcher
 from rowel.commands.command import VERSION
 from rowel.commands.invocation import Invocation
 from rowel.commands.refusals import Exit, report
-from rowel.commands.rowel import avail, backup, calendar, hosts, lifecycle, timeline, waiting, why
+from rowel.commands.rowel import (
+    avail,
+    backup,
+    calendar,
+    history,
+    hosts,
+    lifecycle,
+    timeline,
+    waiting,
+    why,
+)
 from rowel.commands.rowel.shared_options import Address, Conf, aimed, conf_path
 from rowel.model.errors import RowelError
 
@@ -102,6 +112,7 @@ app.command()(waiting.wait)
 app.command()(waiting.watch)
 app.command()(timeline.timeline)
 app.command()(calendar.calendar)
+app.command()(history.history)
 for command in hosts.COMMANDS:
     app.command()(command)
 
