@@ -59,6 +59,8 @@ class LocalRun:
         prolog = self._script(_PROLOG, orders.prolog if live else "", assignment, orders)
         if prolog and not prolog.succeeded:
             yield report(Event.PROLOG_FAILED)
+        elif prolog and orders.prolog and live and not assignment.steps:
+            yield report(Event.PROLOG_ENDED)
 
         cpus = self._enclosure.follow(assignment)
         for step in assignment.steps:
