@@ -3,8 +3,6 @@
 import json
 import os
 import socket
-import subprocess
-import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
@@ -14,20 +12,15 @@ from typing import Any
 import msgspec
 import psutil
 
-import rowel
+from rowel.agent.nursery import Nursery
 from rowel.agent.shepherd import OUTCOME_FILE, SOCKET_FILE
 from rowel.model.record import Record
 from rowel.model.step import Usage
 from rowel.proto.wire import socket_address
 
-# No site-packages and no environment: the shepherd starts in the least time that Python can.
-_COMMAND = [
-    *(sys.executable, "-I", "-S", "-X", "utf8", "-c"),
-    "import sys; sys.path.append(sys.argv[1]); from rowel.agent.shepherd.main import main; main()",
-    str(Path(rowel.__file__).parent.parent),
-]
 _SESSION_FILE = "session"
 _JOB_VARIABLE = "SLURM_JOB_ID"
+_nursery = Nursery()
 
 
 class Instructions(Record, frozen=True, omit_defaults=False):
@@ -73,25 +66,14 @@ class Handle:
             Path(path).chmod(0o600)
             listener.listen()
             self._socket.connect(path)
-            description |= {
-                "listener": listener.fileno(),
-                "instructions": msgspec.to_builtins(instructions),
-            }
-            process = subprocess.Popen(
-                [*_COMMAND, self.folder.parent.name],  # the last word is for whoever reads ps
-                cwd=self.folder,
-                stdin=subprocess.PIPE,
-                stdout=subprocess.DEVNULL,
-                pass_fds=[listener.fileno()],
-                start_new_session=True,
-            )
+            description |= {"instructions": msgspec.to_builtins(instructions)}
+            pid = _nursery.fork(self.folder, json.dumps(description).encode(), listener)
         job_id = description["tasks"][0]["environment"].get(_JOB_VARIABLE, "")
         with suppress(OSError):  # the job must not fail for want of this
-            (self.folder / _SESSION_FILE).write_text(f"{process.pid} {job_id}")
+            if pid:
+                (self.folder / _SESSION_FILE).write_text(f"{pid} {job_id}")
         self._told = instructions
-        threading.Thread(
-            target=self._raise, args=(process, json.dumps(description)), daemon=True
-        ).start()
+        threading.Thread(target=self._await_hang_up, args=[pid], daemon=True).start()
 
     def adopt(self) -> None:
         try:
@@ -108,21 +90,16 @@ class Handle:
             with suppress(OSError):  # it has just ended
                 self._socket.sendall(msgspec.json.encode(instructions) + b"\n")
 
-    def _raise(self, process: "subprocess.Popen[bytes]", description: str) -> None:
-        assert process.stdin
-        with suppress(OSError), process.stdin:
-            process.stdin.write(description.encode())
-        # Until it is reaped, its pid cannot be given to anyone else.
-        os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)
-        if not (self.folder / OUTCOME_FILE).exists():
-            _kill(_session(process.pid))
-        process.wait()
-        self._finish()
-
-    def _await_hang_up(self) -> None:
+    def _await_hang_up(self, pid: int = 0) -> None:
         with suppress(OSError):
             self._socket.recv(1)
-        self._finish_adopted()
+        if not _nursery.holds(pid):
+            self._finish_adopted()
+            return
+        if not (self.folder / OUTCOME_FILE).exists():
+            _kill(_session(pid))
+        _nursery.reap(pid)
+        self._finish()
 
     def _finish_adopted(self) -> None:
         """Its pid may be someone else's by now, so the session must show that it is the job's."""

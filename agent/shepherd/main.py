@@ -6,10 +6,10 @@ import resource
 import select
 import signal
 import socket
-import sys
 import time
 from collections.abc import Callable
 from functools import partial
+from typing import NoReturn
 
 from rowel.agent.shepherd import OUTCOME_FILE, tasks, tree
 from rowel.agent.shepherd.relay import Relay, Watches
@@ -25,10 +25,10 @@ _LONGEST_SLEEP = 60.0
 _TIME_LIMIT = "DUE TO TIME LIMIT"
 
 
-def main() -> None:
-    step = json.load(sys.stdin.buffer)
+def tend(step: Description, listener: socket.socket, name: bytes) -> NoReturn:
+    tree.take_name(b"rowel-" + name)
     # An agent reads the outcome as soon as its connection closes, so that must come last.
-    shepherd = Shepherd(step, socket.socket(fileno=step["listener"]))
+    shepherd = Shepherd(step, listener)
     outcome = shepherd.run()
     with open(f"{OUTCOME_FILE}.new", "w") as file:
         json.dump(outcome, file)
@@ -55,6 +55,7 @@ class Shepherd:
 
     def run(self) -> Description:
         tree.adopt_orphans()
+        os.register_at_fork(after_in_child=self._hang_up)
         self._wakeups, alarm = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
         signal.set_wakeup_fd(alarm, warn_on_full_buffer=False)
         signal.signal(signal.SIGCHLD, lambda *_: None)
@@ -67,6 +68,11 @@ class Shepherd:
             self._wait()
         os.close(self._failures)
         return self._outcome(os.read(failures, 500).decode(errors="replace").partition("\n")[0])
+
+    def _hang_up(self) -> None:
+        """A child that is slow to start must not hide the shepherd's death from the agent."""
+        for connection in (self._listener, *self._agents):
+            connection.close()
 
     def _attempt(self, part_of_launch: Callable[[], None]) -> None:
         try:

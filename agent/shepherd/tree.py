@@ -4,12 +4,18 @@ import ctypes
 import os
 import signal
 
-_PR_SET_CHILD_SUBREAPER = 36
+_PR_SET_NAME, _PR_SET_CHILD_SUBREAPER = 15, 36
+_prctl = ctypes.CDLL(None).prctl
 
 
 def adopt_orphans() -> None:
     """Have orphans come to this process and not to init, so that no daemon escapes the tree."""
-    ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    _prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+
+def take_name(name: bytes) -> None:
+    """For whoever reads ps or top."""
+    _prctl(_PR_SET_NAME, name, 0, 0, 0)
 
 
 def descendants() -> list[int]:
