@@ -2,12 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 
-from rowel.model.durations import DAY
 from rowel.model.edits import ListEdit
 from rowel.model.identity import User
 from rowel.model.limits import UNLIMITED
 from rowel.model.record import Record, replace
-from rowel.model.recurrence import Recurrence
+from rowel.model.recurrence import Recurrence, Series, ever_meet
 from rowel.model.reservation_amounts import Amounts, Portion
 from rowel.model.reservation_flags import FLAG_SPELLINGS, Flag, ordered_flags, parse_flag
 from rowel.model.resources import Counted
@@ -16,9 +15,6 @@ __all__ = [
     "FLAG_SPELLINGS", "AccessList", "CoreIds", "Flag", "Reservation", "ReservationChanges",
     "ReservationView", "Window", "crosses", "ordered_flags", "parse_flag",
 ]  # fmt: skip
-
-# Two endless series fall alike in every week, but for daylight saving, which this goes all round.
-_CYCLE = 380 * DAY
 
 
 class AccessList(Record, frozen=True):
@@ -107,6 +103,8 @@ class Reservation(Record, frozen=True):
 
     def upcoming(self, now: int) -> Window | None:
         """The window that is open, or else the next. None once the reservation is over."""
+        if now < self.start == self.end and not self.spent:  # shortened to nothing, but not over
+            return Window(self.start, self.end)
         return self.occurrence(now, UNLIMITED)
 
     def is_active(self, now: int) -> bool:
@@ -130,16 +128,14 @@ class Reservation(Record, frozen=True):
 
     def meets(self, other: "Reservation") -> bool:
         """Whether the two are ever open together. Neither may float."""
-        time = max(self.start, other.start)
-        endless = all(each.recurrence and not each.recurrence.rule for each in (self, other))
-        hourly = not any(each.recurrence and each.recurrence.weekdays for each in (self, other))
-        horizon = time + (DAY if hourly else _CYCLE) if endless else UNLIMITED
-        while mine := self.occurrence(time, horizon):
-            theirs = other.occurrence(max(time, mine.start), horizon)
-            if theirs is None or theirs.start < mine.end:
-                return theirs is not None
-            time = theirs.start
-        return False
+        if not other.recurrence:
+            return self.occurrence(max(self.start, other.start), other.end) is not None
+        if not self.recurrence:
+            return other.meets(self)
+        return ever_meet(
+            Series(self.recurrence, self.start, self.end - self.start),
+            Series(other.recurrence, other.start, other.end - other.start),
+        )
 
     @property
     def layer(self) -> int:

@@ -11,6 +11,7 @@ from rowel.commands.command import Command, common_options
 from rowel.commands.invocation import Invocation
 from rowel.commands.options import Arguments, option
 from rowel.commands.refusals import Exit
+from rowel.commands.scontrol.rehearsal import with_dry_run
 from rowel.commands.scontrol.reservations import EARLIEST, read_time, say_start, zoned
 from rowel.commands.scontrol.words import Session
 from rowel.model.durations import parse_duration, parse_seconds
@@ -139,7 +140,7 @@ def _naming_causes() -> Iterator[None]:
         raise Exit(f"scontrol: error: {error.detail}") from None
 
 
-COMMANDS = {
+_COMMANDS = {
     "create-reservation": Command(
         "scontrol create-reservation",
         "Create a reservation. It starts now, unless told otherwise.",
@@ -211,3 +212,4 @@ COMMANDS = {
         ],
     ),
 }
+COMMANDS = {name: with_dry_run(command) for name, command in _COMMANDS.items()}

@@ -99,7 +99,9 @@ def zoned(invocation: Invocation, changes: ReservationChanges) -> ReservationCha
 
 def read_time(invocation: Invocation, text: str, zone: str | None) -> int:
     """In the reservation's zone if it is given one, and else in the caller's."""
-    return parse_time(text, invocation.now, zone_of(zone)) if zone else invocation.time(text)
+    if not zone or zone.startswith(("/", ":")):  # the controller refuses a file
+        return invocation.time(text)
+    return parse_time(text, invocation.now, zone_of(zone))
 
 
 def say_start(invocation: Invocation, name: str, changes: ReservationChanges) -> None:

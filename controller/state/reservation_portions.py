@@ -1,8 +1,7 @@
 """Which cores and generic resources a reservation gets, when it does not have whole nodes."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from itertools import chain, islice
+from collections.abc import Iterable, Iterator, Sequence
 
 from rowel.controller.state import reservation_rivals as rivals
 from rowel.controller.state.transaction import Transaction
@@ -11,7 +10,7 @@ from rowel.model.errors import Cause, FailedPrecondition, InvalidArgument
 from rowel.model.record import replace
 from rowel.model.reservation import Flag, Reservation
 from rowel.model.reservation_amounts import CORES, CPUS, Amounts, Portion, cpus_per_core
-from rowel.model.resources import Counted
+from rowel.model.resources import Counted, choose_types, groups_of, summed
 
 
 class _Room:
@@ -20,50 +19,38 @@ class _Room:
     def __init__(self, tx: Transaction, reservation: Reservation, node: str, held: list[Portion]):
         spec = tx.state.nodes[node].spec
         self.node, self._per_core = node, cpus_per_core(spec)
-        self._gres = Counter({item.name: item.count for item in spec.gres})
         taken = {core for portion in held for core in portion.cores}
-        users = [portion.gres for portion in held]
+        devices = [item for portion in held for item in portion.gres]
         if Flag.IGNORE_JOBS not in reservation.flags:
             for _, job in rivals.jobs_in_window(tx, reservation, [node]):
                 if job.reservation_serial != reservation.serial:
                     share = job.share_on(node)
                     taken.update(cpu // self._per_core for cpu in share.cpu_ids)
-                    users.append(share.gres)
-        for item in chain(*users):
-            self._gres[item.name] -= item.count
+                    devices += share.gres
+        self._gres = _counter(spec.gres) - _counter(devices)
         self._cores = [core for core in range(spec.cpus // self._per_core) if core not in taken]
 
     def __getitem__(self, name: str) -> int:
         if name in (CORES, CPUS):
             return len(self._cores) * (self._per_core if name == CPUS else 1)
-        return sum(self._gres[each] for each in self._types(name))
+        return sum(spare for each, spare in self._gres.items() if Counted(name).is_met_by(each))
 
     def portion(self, wanted: Counter[str], before: TaskSet) -> Portion:
         """It keeps the cores that it had, where it can."""
-        gres: Counter[str] = Counter()
-        for name, amount in sorted(wanted.items(), key=lambda pair: ":" not in pair[0]):
-            if amount > self[name]:
-                raise _busy(f"node {self.node} has {self[name]} of {name} to give, not {amount}")
-            for each in self._types(name):
-                part = min(amount, self._gres[each])
-                self._gres[each] -= part
-                gres[each], amount = gres[each] + part, amount - part
-        count = wanted[CORES] or -(-wanted[CPUS] // self._per_core)
+        count = wanted[CORES] or groups_of(wanted[CPUS], self._per_core)
+        devices = [Counted(*pair) for pair in wanted.items() if pair[0] not in (CORES, CPUS)]
+        gres = choose_types(devices, self._gres)
+        if gres is None or count > len(self._cores):
+            asked = ",".join(f"{name}={amount}" for name, amount in wanted.items())
+            raise _busy(f"node {self.node} cannot give {asked}")
         cores = TaskSet.of(sorted(self._cores, key=lambda core: core not in before)[:count])
-        kept = tuple(Counted(name, amount) for name, amount in gres.items() if amount)
-        return Portion(self.node, cores, count * self._per_core, kept)
-
-    def _types(self, name: str) -> list[str]:
-        return [each for each in +self._gres if name in (each, each.partition(":")[0])]
+        return Portion(self.node, cores, count * self._per_core, gres)
 
 
 def kept(tx: Transaction, reservation: Reservation) -> Reservation:
     """As much of each node as it had."""
     rooms = list(_rooms(tx, reservation, reservation.nodes, named=True))
-    wanted = [
-        Counter({CORES: len(each.cores)} | {item.name: item.count for item in each.gres})
-        for each in reservation.portions
-    ]
+    wanted = [_counter((Counted(CORES, len(p.cores)), *p.gres)) for p in reservation.portions]
     return _with_portions(tx, reservation, rooms, wanted)
 
 
@@ -82,7 +69,7 @@ def on_chosen_nodes(
     if count or not amounts.totals:
         chosen = _roomiest(fitting, amounts, count or 1)
     else:
-        chosen, lacking = [], Counter({each.name: each.count for each in amounts.totals})
+        chosen, lacking = [], _counter(amounts.totals)
         while lacking and (room := next(fitting, None)):
             chosen.append(room)
             lacking -= Counter({name: room[name] for name in lacking})
@@ -103,7 +90,7 @@ def _roomiest(rooms: Iterator[_Room], amounts: Amounts, count: int) -> list[_Roo
     while enough < count and (room := next(rooms, None)):
         seen.append(room)
         enough += fullness(room) == 1
-    return list(islice(sorted(seen, key=fullness, reverse=True), count))
+    return sorted(seen, key=fullness, reverse=True)[:count]
 
 
 def _rooms(
@@ -122,7 +109,7 @@ def _rooms(
 
 def _spread(amounts: Amounts, rooms: list[_Room], *, packed: bool = False) -> list[Counter[str]]:
     """What it wants of each node. Totals are shared out evenly, unless they are `packed`."""
-    wanted = [Counter({each.name: each.count for each in amounts.per_node}) for _ in rooms]
+    wanted = [_counter(amounts.per_node) for _ in rooms]
     if amounts.cores_by_node:
         if len(amounts.cores_by_node) != len(rooms):
             detail = f"{len(amounts.cores_by_node)} core counts are given for {len(rooms)} nodes"
@@ -133,7 +120,7 @@ def _spread(amounts: Amounts, rooms: list[_Room], *, packed: bool = False) -> li
         left, sizes = total.count, [room[total.name] for room in rooms]
         order = range(len(rooms)) if packed else sorted(range(len(rooms)), key=sizes.__getitem__)
         for place, index in enumerate(order):
-            share = left if packed else -(-left // (len(rooms) - place))
+            share = left if packed else groups_of(left, len(rooms) - place)
             wanted[index][total.name] = min(share, sizes[index])
             left -= wanted[index][total.name]
         if left:
@@ -155,6 +142,10 @@ def _with_portions(
     portions = [room.portion(each, before.get(room.node, TaskSet())) for room, each in pairs]
     portions.sort(key=lambda each: index[each.node])
     return replace(reservation, nodes=tuple(p.node for p in portions), portions=tuple(portions))
+
+
+def _counter(items: Iterable[Counted]) -> Counter[str]:
+    return Counter({each.name: each.count for each in summed(items)})
 
 
 def _busy(detail: str) -> FailedPrecondition:

@@ -28,7 +28,7 @@ def timed(
     check_together(new.flags, has_rule=bool(rule), is_new=old is None)
     floats, repeats = Flag.TIME_FLOAT in new.flags, bool(rule or PERIODS.intersection(new.flags))
     if old and floats != (old.lead is not None):
-        raise InvalidArgument("TIME_FLOAT is neither added nor removed", Cause.NOT_SUPPORTED)
+        raise InvalidArgument("TIME_FLOAT is neither added nor removed", Cause.INVALID_TIME)
     if changes.earliest and (floats or repeats or changes.start or changes.end):
         detail = "the earliest start goes with a duration, and not with repeating or floating"
         raise InvalidArgument(detail, Cause.INVALID_TIME)

@@ -21,7 +21,7 @@ def due(cluster: Cluster, now: int) -> tuple[list[str], int]:
     for each in cluster.reservations.values():
         jobs = members[each.name]
         if each.upcoming(now) is None:
-            leaves = not jobs or any(job.pending for job in jobs)
+            leaves = not jobs or Flag.FLEX in each.flags or any(job.pending for job in jobs)
         else:
             leaves = _purge_time(each) <= now
         swaps = reservation_nodes.replaces_nodes(each) and (

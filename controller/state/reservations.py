@@ -116,6 +116,8 @@ def _turn_out_jobs(tx: Transaction, reservation: Reservation) -> None:
             tx.put_job(lifecycle.with_reservation_checked(tx, job, leaving=reservation.name))
         elif job.pending:
             tx.put_job(lifecycle.without_reservation(job, held=held))
+        elif job.active and Flag.FLEX in reservation.flags:  # it runs on outside
+            tx.put_job(lifecycle.without_reservation(job, held=False))
         elif job.finished and not held:  # so that it is not held if it is requeued
             tx.put_job(replace(job, reservation_serial=0))
 

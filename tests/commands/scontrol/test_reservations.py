@@ -1,5 +1,7 @@
 """Reservations from end to end."""
 
+import json
+
 SLEEP = "--wrap 'exec sleep 600'"
 
 
@@ -52,3 +54,38 @@ def test_on_a_terminal_alone_sbatch_warns_of_a_job_that_will_be_cut_short(cluste
     line = "sbatch -H --reservation lab -t 60 --wrap true"
     assert cluster.run(line).err == ""
     assert "the job will be cut short" in cluster.run(line, terminal=True).err
+
+
+def test_a_rule_keeps_to_its_zone_in_both_spellings(cluster, me):
+    rule = "FREQ=MONTHLY;BYDAY=2TU;COUNT=3"
+    booking = f"scontrol create res res=a start=2035-03-01T08:00 dur=60 nodes=n1 users={me}"
+    assert cluster.out(f"{booking} 'Recurrence={rule}' TimeZone=Europe/Berlin").splitlines() == [
+        *("Reservation created: a", "StartTime=2035-03-13T07:00:00")
+    ]
+    booking = "scontrol create-reservation --name b --nodes n2 --duration 60"
+    cluster.out(
+        f"{booking} --start-time 2035-03-01T08:00 --recurrence '{rule}'", TZ="Europe/Berlin"
+    )
+    cluster.out("scontrol update ReservationName=a Skip")
+    cluster.out("scontrol update-reservation --name b --skip")
+    for name in "ab":
+        shown = cluster.out(f"scontrol show reservation {name}")
+        assert "StartTime=2035-04-10T06:00:00" in shown
+        assert f"Recurrence={rule} TimeZone=Europe/Berlin" in shown
+    refused = cluster.run("scontrol update ReservationName=a 'Recurrence=FREQ=SECONDLY;COUNT=9'")
+    assert (refused.status, "FREQ takes HOURLY" in refused.err) == (1, True)
+
+
+def test_the_earliest_start_and_cores_are_shown(cluster, me):
+    cluster.out("scontrol create-reservation --name a --nodes n1 --duration 60")
+    booking = "scontrol create-reservation --name b --nodes n1 --duration 5 --start-time earliest"
+    said = cluster.out(booking, SLURM_TIME_FORMAT="%s")
+    cluster.out(
+        f"scontrol create res res=c start=now dur=5 nodes=n2 CoreCnt=1 users={me}"
+        " Flags=PURGE_COMP=1:30 MaxStartDelay=2 AllowedPartitions=batch"
+    )
+    a, _, c = json.loads(cluster.out("scontrol --json show reservations"))["reservations"]
+    assert said == f"Reservation b created\nStartTime={a['end_time']['number']}"
+    assert c["core_specializations"] == [{"node": "n2", "core": "0"}]
+    assert (c["purge_completed"]["time"]["number"], c["max_start_delay"]) == (90, 120)
+    assert "AllowedPartitions=batch" in cluster.out("scontrol show reservation c")

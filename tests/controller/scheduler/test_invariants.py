@@ -25,6 +25,7 @@ from rowel.model import hostlist
 from rowel.model.errors import RowelError
 from rowel.model.job import JobState
 from rowel.model.job_control import Verb
+from rowel.model.job_spec import EndWarning
 from rowel.model.reasons import Reason
 from rowel.model.reservation import Flag, crosses
 
@@ -39,6 +40,7 @@ PartitionName=right Nodes=n[2-3]
 PartitionName=urgent Nodes=n[1-3] PriorityTier=2
 """
 BY_TIER = "PreemptType=preempt/partition_prio\nPreemptMode="
+THRICE, FAR = "FREQ=HOURLY;COUNT=3", 3 * 3600
 LISTED_STATES = {*JobState, "COMPLETING"}
 
 
@@ -51,44 +53,87 @@ def layer(reservation):
     return (Flag.MAINT in reservation.flags) * 2 or (Flag.OVERLAP in reservation.flags) * 1
 
 
+def windows(reservation, start, end):
+    """Those that share a second with this stretch of time, for a job that starts with it."""
+    length, openings = reservation.end - reservation.start, [reservation.start]
+    if Flag.TIME_FLOAT in reservation.flags:
+        openings = [start + reservation.lead]
+    elif Flag.HOURLY in reservation.flags:
+        openings = range(reservation.start, end, 3600)
+    elif reservation.recurrence:  # by THRICE
+        first = reservation.recurrence.first
+        openings = [t for t in range(first, first + 3 * 3600, 3600) if t >= reservation.start]
+    return [range(t, t + length) for t in openings if t < end and start < t + length]
+
+
+def window_from(reservation, time):
+    return next(iter(windows(reservation, time, time + FAR)), None)
+
+
+def cores_on(reservation, node):
+    return sum(each.cpus for each in reservation.portions if each.node == node)
+
+
 class Oracle:
     """A table of what is taken on each node in each minute."""
 
     def __init__(self, snapshot, now):
         self.snapshot, self.now = snapshot, now
-        self.cpus, self.memory = Counter(), Counter()
+        self.cpus, self.memory, self.cpus_inside = Counter(), Counter(), Counter()
         for job in snapshot.jobs.values():
             if job.state is JobState.RUNNING:
                 run = job.started
-                self.take(job, run.nodes, run.start + run.suspended_seconds)
+                self.take(job, run.nodes, run.start + run.suspended_seconds, running=True)
 
     def own(self, job):
         return self.snapshot.reservations.get(job.spec.reservation)
 
-    def take(self, job, nodes, start):
+    def take(self, job, nodes, start, running=False):
         end, own = start + job.spec.time_limit, self.own(job)
-        if own:
-            end = min(end, own.end + self.snapshot.settings.reservation_overrun)
+        if own and Flag.FLEX not in own.flags:
+            closes = own.closed_at or own.end if running else window_from(own, start).stop
+            end = min(end, closes + self.snapshot.settings.reservation_overrun)
         for key in ((node, minute) for node in nodes for minute in minutes(start, end)):
             self.cpus[key] += job.spec.shape.cpus_per_task
+            self.cpus_inside[job.spec.reservation, key] += job.spec.shape.cpus_per_task
             self.memory[key] += job.spec.shape.memory_per_node
 
-    def reservations_allow(self, job, node, start):
-        own, span = self.own(job), set(minutes(start, start + job.spec.time_limit))
-        if own and not (node in own.nodes and start in range(own.start, own.end)):
-            return False
+    def barriers(self, job, node, start):
+        """The reservations on the node that the job must keep off, with their windows."""
+        own = self.own(job)
         for other in self.snapshot.reservations.values():
-            window = set(minutes(other.start, other.end))
-            overlaps = own and window.intersection(minutes(own.start, own.end))
-            beneath = overlaps and layer(own) > 0 and layer(own) >= layer(other)
-            if other is not own and not beneath and node in other.nodes and window & span:
+            if other is own or node not in other.nodes:
+                continue
+            if own and layer(own) > 0 and layer(own) >= layer(other):
+                window = window_from(own, start)
+                if windows(other, window.start, window.stop):
+                    continue
+            if not (job.spec.warning and other.max_start_delay):
+                yield from ((other, w) for w in windows(other, start, start + job.spec.time_limit))
+
+    def reservations_allow(self, job, node, start):
+        if own := self.own(job):
+            window = window_from(own, start)
+            if not (window and (Flag.FLEX in own.flags or (node in own.nodes and start in window))):
                 return False
-        return True
+        return all(other.portions for other, _ in self.barriers(job, node, start))
 
     def has_room(self, job, node, start):
-        shape = job.spec.shape
+        shape, own = job.spec.shape, self.own(job)
+        barriers = [pair for pair in self.barriers(job, node, start) if pair[0].portions]
+
+        def unused(reservation, minute):
+            inside = self.cpus_inside[reservation.name, (node, minute)]
+            return max(0, cores_on(reservation, node) - inside)
+
+        def cpus(minute):
+            kept = sum(unused(other, minute) for other, w in barriers if 60 * minute in w)
+            free = CPUS - self.cpus[node, minute] - kept
+            confined = own and own.portions and Flag.FLEX not in own.flags
+            return min(free, unused(own, minute)) if confined else free
+
         return all(
-            self.cpus[node, minute] + shape.cpus_per_task <= CPUS
+            shape.cpus_per_task <= cpus(minute)
             and self.memory[node, minute] + shape.memory_per_node <= MEMORY
             for minute in minutes(start, start + job.spec.time_limit)
         )
@@ -98,8 +143,8 @@ class Oracle:
             name
             for name, node in self.snapshot.nodes.items()
             if not (node.down or node.drain or name in self.snapshot.silent)
-            and self.has_room(job, name, start)
             and self.reservations_allow(job, name, start)
+            and self.has_room(job, name, start)
         }
         shape, partitions = job.spec.shape, self.snapshot.partitions
         choices = (usable.intersection(partitions[name].nodes) for name in job.spec.partitions)
@@ -107,8 +152,9 @@ class Oracle:
         return any(len(nodes) >= shape.min_nodes and required <= nodes for nodes in choices)
 
     def earliest(self, job):
-        ends = [each.end for each in self.snapshot.reservations.values()]
+        ends = [r.end + FAR * bool(r.recurrence) for r in self.snapshot.reservations.values()]
         empty = max([self.now, *ends, *(60 * minute + 60 for _, minute in self.cpus)])
+        empty += 3600 * any(each.recurrence for each in self.snapshot.reservations.values())
         return next((t for t in range(self.now, empty + 1, 60) if self.fits(job, t)), None)
 
     def tier(self, job):
@@ -118,7 +164,11 @@ class Oracle:
         def is_eligible(job):
             own = self.own(job)
             free = not job.hold and not job.dependency and job.spec.begin <= self.now
-            return job.pending and free and (not own or own.start <= self.now)
+            return (
+                job.pending
+                and free
+                and (not own or Flag.FLEX in own.flags or own.start <= self.now)
+            )
 
         def rank(job):
             return not self.own(job), -self.tier(job), job.id + job.spec.nice, job.id
@@ -126,14 +176,21 @@ class Oracle:
         return sorted(filter(is_eligible, self.snapshot.jobs.values()), key=rank)
 
     def foresees_the_pass(self):
-        """It knows nothing of preemption, arrays, or jobs that are neither running nor gone."""
+        """It knows nothing of preemption, arrays, jobs that are neither running nor gone, a
+        choice of reservations, or cores that are reserved again and again.
+        """
+        reservations = self.snapshot.reservations.values()
+        magnets = any(Flag.MAGNETIC in each.flags for each in reservations)
         jobs, queue = self.snapshot.jobs.values(), self.queue()
         tiers = [self.tier(job) for job in jobs if job.state is JobState.RUNNING]
         outranks = any(self.tier(job) > tier for job in queue for tier in tiers)
         return not (
             self.now % 60
             or (outranks and self.snapshot.settings.preempt_type)
-            or any(job.array for job in queue)
+            or any(job.array or "," in job.spec.reservation for job in queue)
+            or (magnets and any(job.user == ALICE and not job.spec.reservation for job in queue))
+            or any(job.spec.warning and job.active for job in jobs)
+            or any(each.portions and each.recurrence for each in reservations)
             or any(job.completing or job.state is JobState.SUSPENDED for job in jobs)
         )
 
@@ -144,6 +201,8 @@ def check_pass(snapshot, now, plan):
         for share in start.shares:
             allowed = oracle.reservations_allow(start.job, share.node, now)
             assert allowed, f"job {start.job.id} starts into a reservation that it may not use"
+            if not any(job.state is JobState.SUSPENDED for job in snapshot.jobs.values()):
+                assert oracle.has_room(start.job, share.node, now), "a job takes reserved cores"
     if oracle.foresees_the_pass():
         check_each_turn(oracle, plan)
         check_first_in_line(Oracle(snapshot, now), plan)
@@ -192,6 +251,15 @@ node_lists = st.sampled_from(["n1", "n2", "n3", "n[1-2]", "n[2-3]", "n[1-3]"])
 names = st.sampled_from(["a", "b", "c"])
 lengths = st.integers(1, 12)
 flags = st.sampled_from(["", "IGNORE_JOBS", "MAINT,IGNORE_JOBS", "OVERLAP", "NO_HOLD_JOBS"])
+kinds = st.one_of(
+    st.fixed_dictionaries({"flags": st.sampled_from(["HOURLY", "HOURLY,MAINT", "TIME_FLOAT"])}),
+    st.fixed_dictionaries({"flags": st.sampled_from(["FLEX", "MAGNETIC", "PURGE_COMP=2"])}),
+    st.fixed_dictionaries(
+        {"cores": st.sampled_from([(2,), (3,), (4,)])},
+        optional={"flags": st.sampled_from(["FLEX", "MAGNETIC", "HOURLY", "IGNORE_JOBS"])},
+    ),
+    st.sampled_from([{"rule": THRICE}, {"max_start_delay": 60}, {"earliest": True, "start": None}]),
+)
 jobs = st.fixed_dictionaries(
     {
         "minutes": lengths,
@@ -242,6 +310,16 @@ class Cluster(RuleBasedStateMachine):
         known = list(self.core.state.reservations)
         self.attempt(self.core.submit, ALICE, reservation=known[pick % len(known)], **fields)
 
+    @precondition(lambda self: self.core.state.reservations)
+    @rule(
+        fields=jobs,
+        extra=st.sampled_from(
+            [{}, {"reservation": "a,b"}, {"warning": EndWarning(10, 60, yields=True)}]
+        ),
+    )
+    def submit_a_job_with_a_choice(self, fields, extra):
+        self.attempt(self.core.submit, ALICE, **fields, **extra)
+
     @rule(fields=jobs, kind=st.sampled_from(["afterok", "afterany", "array"]), pick=picks)
     def submit_an_array_or_a_dependent(self, fields, kind, pick):
         for other in self.picked(pick):
@@ -268,6 +346,17 @@ class Cluster(RuleBasedStateMachine):
         start = (self.core.now - EPOCH) // 60 + delay
         self.attempt(self.core.reserve, name, nodes=nodes, start=start, minutes=length, flags=flags)
 
+    @rule(name=names, nodes=node_lists, delay=st.integers(0, 6), length=lengths, kind=kinds)
+    def reserve_another_kind(self, name, nodes, delay, length, kind):
+        fields = {"nodes": nodes, "start": (self.core.now - EPOCH) // 60 + delay, "minutes": length}
+        self.attempt(self.core.reserve, name, **fields | kind)
+
+    @rule(
+        name=names, count=st.integers(1, 2), length=lengths, flag=st.sampled_from(["", "REPLACE"])
+    )
+    def reserve_a_count(self, name, count, length, flag):
+        self.attempt(self.core.reserve, name, node_count=count, minutes=length, flags=flag)
+
     @precondition(lambda self: self.core.state.reservations)
     @rule(
         name=names,
@@ -276,7 +365,7 @@ class Cluster(RuleBasedStateMachine):
             st.fixed_dictionaries({"minutes": lengths}),
             st.fixed_dictionaries({"nodes": node_lists}),
             st.fixed_dictionaries({"flags": flags}),
-            st.just({"users": "bob"}),
+            st.sampled_from([{"users": "bob"}, {"skip": True}, {"flags": "-HOURLY"}]),
         ),
     )
     def change_or_delete_a_reservation(self, name, change):
@@ -294,7 +383,7 @@ class Cluster(RuleBasedStateMachine):
         else:
             self.attempt(self.core.set_nodes, node, event)
 
-    @rule(length=st.integers(1, 6))
+    @rule(length=st.sampled_from([1, 2, 3, 4, 6, 55]))
     def wait(self, length):
         self.core.wait(length)
 
@@ -317,6 +406,20 @@ class Cluster(RuleBasedStateMachine):
                     cpus.update((share.node, cpu) for cpu in share.cpu_ids)
         assert all(cpu < CPUS and uses == 1 for (_, cpu), uses in cpus.items())
         assert all(used <= MEMORY for used in memory.values())
+
+    @invariant()
+    def no_core_is_reserved_twice(self):
+        now, reservations = self.core.now, self.core.state.reservations.values()
+        plain = [r for r in reservations if not layer(r) and Flag.TIME_FLOAT not in r.flags]
+        cores = Counter(
+            (node, core, minute)
+            for each in plain
+            for window in windows(each, now, now + FAR)
+            for minute in minutes(max(now, window.start), window.stop)
+            for node in each.nodes
+            for core in next((p.cores for p in each.portions if p.node == node), range(CPUS))
+        )
+        assert set(cores.values()) <= {1}
 
     @invariant()
     def every_job_is_in_one_listed_state(self):
