@@ -15,7 +15,7 @@ RESERVATION_FIELDS = Table([
     _field("S", "StartTime", "START_TIME", "style start", Style.time),
     _field("e", "EndTime", "END_TIME", "style end", Style.time),
     _field("d", "Duration", "DURATION", "start end", lambda start, end: long_duration(end - start)),
-    _field("N", "NodeList", "NODELIST", "nodes", hostlist.fold),
+    _field("N", "NodeList", "NODELIST", "nodes", lambda nodes: hostlist.fold(nodes) or "(null)"),
 ])  # fmt: skip
 
 HEALTH_FIELDS = Table([

@@ -7,6 +7,7 @@ nothing is left to do. Lengths of time are in minutes, and times in minutes from
 from functools import partial
 
 from rowel.controller.scheduler.backfill import schedule
+from rowel.controller.service.zones import find_zone
 from rowel.controller.state import (
     agent_reports,
     chores,
@@ -116,13 +117,17 @@ def _job_spec(fields):
 
 
 def _reservation_changes(*, start=None, end=None, minutes=None, **fields):
-    lists = ("nodes", "flags", "users", "groups", "accounts")
+    lists = ("nodes", "flags", "users", "groups", "accounts", "allowed_partitions")
     return ReservationChanges(
         start=None if start is None else at(start),
         end=None if end is None else at(end),
         duration=None if minutes is None else minutes * 60,
         **{name: ListEdit.parse(text) if name in lists else text for name, text in fields.items()},
     )
+
+
+def _known(changes):
+    return _DIRECTORY._replace(zone=find_zone(changes.named_zone or "UTC"))
 
 
 def _partition_changes(nodes=None, **settings):
@@ -188,6 +193,11 @@ class Core:
             self.settle()
         self.now = until
 
+    def set_clock(self, minutes):
+        """A jump, with no time in between."""
+        self.now = at(minutes)
+        self.settle()
+
     def replayed(self):
         state = State()
         for data in self.log:
@@ -225,11 +235,13 @@ class Core:
         if fields.keys().isdisjoint(("groups", "accounts")):
             defaults["users"] = "alice"
         changes = _reservation_changes(**defaults | fields)
-        return self.do(lambda tx: reservations.create(tx, name, changes, _DIRECTORY), user).name
+        return self.do(
+            lambda tx: reservations.create(tx, name, changes, _known(changes)), user
+        ).name
 
     def update_reservation(self, name, user=ROOT, **fields):
         changes = _reservation_changes(**fields)
-        self.do(lambda tx: reservations.update(tx, name, changes, _DIRECTORY), user)
+        self.do(lambda tx: reservations.update(tx, name, changes, _known(changes)), user)
 
     def delete_reservation(self, name, user=ROOT):
         self.do(partial(reservations.delete, name=name), user)
