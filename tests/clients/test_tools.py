@@ -9,7 +9,6 @@ import signal
 import subprocess
 import time
 from contextlib import suppress
-from ipaddress import ip_address
 from pathlib import Path
 
 import psutil
@@ -65,7 +64,7 @@ class Tools:
             if each.status == psutil.CONN_LISTEN and each.pid:
                 with suppress(psutil.Error):
                     if Path(psutil.Process(each.pid).cwd()).is_relative_to(self._cluster.work):
-                        self.addresses.add(each.laddr.ip)
+                        self.addresses.add(each.laddr.ip.removeprefix("::ffff:"))
 
 
 @pytest.fixture(scope="module")
@@ -127,4 +126,4 @@ def test_snakemake_in_a_reservation(tools):
 def test_they_listened_on_loopback_alone(tools):
     for tool in ("dask", "parsl"):
         tools.seen_by(tool)
-    assert {ip_address(each).is_loopback for each in tools.addresses} == {True}
+    assert tools.addresses == {"127.0.0.1"}
