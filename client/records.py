@@ -23,6 +23,11 @@ JOB_COLUMNS = (
     *("reason", "partition", "reservation", "nodes", "allocated", "cpus", "memory", "time_limit"),
     *("submit_time", "start_time", "end_time", "exit_code", "exit_signal"),
 )
+PAST_JOB_COLUMNS = (
+    *("job_id", "array_id", "array_task", "array_tasks", "name", "user_name", "state", "reason"),
+    *("partitions", "reservation", "nodes", "cpus", "memory", "time_limit", "submit_time"),
+    *("start_time", "end_time", "exit_code", "exit_signal"),
+)
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -122,6 +127,13 @@ def job_of(row: Any) -> Job:
         exit_code=row.exit_code,
         exit_signal=row.exit_signal,
     )
+
+
+def past_job_of(row: Any) -> Job:
+    """From an object that has accounting's attributes, those in PAST_JOB_COLUMNS."""
+    renamed = {"id": row.job_id, "user": row.user_name, "partition": row.partitions}
+    derived = {"array_id": row.array_id or row.job_id, "allocated": bool(row.nodes)}
+    return job_of(SimpleNamespace(**vars(row) | renamed | derived, base_state=row.state))
 
 
 def node_of(view: NodeView) -> Node:

@@ -1,18 +1,21 @@
 """Following the cluster. The controller pushes its changes, so nothing here polls."""
 
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from types import SimpleNamespace
 
 from rowel.client import records
 from rowel.client.client import Client
 from rowel.client.records import Job
+from rowel.model.accounting import JobSearch
 from rowel.model.arrays import TaskSet
 from rowel.model.errors import Cause, InvalidArgument, NotFound, Unavailable
 from rowel.model.job import UNFINISHED_STATES
 from rowel.model.job_control import JobFilter
 from rowel.model.job_ids import JobId
+from rowel.model.limits import UNLIMITED
 from rowel.model.node import Node
 from rowel.model.reservation import ReservationView
 from rowel.proto.wire import from_wire
@@ -83,7 +86,7 @@ def _rounds(
 
 
 class Progress:
-    """How far some jobs have come. It remembers those that have finished and been purged."""
+    """How far some jobs have come. Those that have been purged are found in accounting."""
 
     def __init__(self, client: Client, ids: Sequence[JobId]) -> None:
         if not ids:
@@ -101,7 +104,9 @@ class Progress:
 
     @property
     def jobs(self) -> list[Job]:
-        return sorted(self._jobs.values(), key=lambda job: _place(JobId.parse(job.label)))
+        return sorted(
+            self._jobs.values(), key=lambda job: (job.array_id or job.id, _tasks(job).spans)
+        )
 
     def unfinished(self) -> Iterator[Job]:
         return (job for job in self._jobs.values() if not job.finished)
@@ -126,25 +131,31 @@ class Progress:
             self._put(job)
         if not self._expected or self.states.total() < self._expected:
             self._recall_purged()
-
-    def _recall_purged(self) -> None:
         if not self._expected:
             self._expected = self.states.total()
             self._check_all_exist()
         elif self.states.total() < self._expected:
             raise NotFound("a job was purged before its end was seen", Cause.INVALID_JOB_ID)
 
+    def _recall_purged(self) -> None:
+        """Accounting may be ahead of the stream, and know a task that still counts as waiting."""
+        shared = (job for job in self.unfinished() if job.count > 1)
+        waiting = [(job.array_id, _tasks(job)) for job in shared]
+        for job in _from_accounting(self._client, self._ids):
+            own = _tasks(job)
+            counted = any(array == job.array_id and own.common(tasks) for array, tasks in waiting)
+            if not counted and job.id not in self._jobs:
+                self._put(job)
+
     def _check_all_exist(self) -> None:
-        arrays: dict[int, list[str]] = {}
-        for label in (JobId.parse(job.label) for job in self._jobs.values()):
-            arrays.setdefault(label.id, []).append(label.tasks)
+        arrays: dict[int | None, list[TaskSet]] = defaultdict(list)
+        for job in self._jobs.values():
+            arrays[job.array_id].append(_tasks(job))
         for wanted in self._ids:
-            parts = arrays.get(wanted.id, [])
             if wanted.tasks:
-                tasks = TaskSet.parse(wanted.tasks)
-                found = any(part and tasks.common(TaskSet.parse(part)) for part in parts)
+                found = any(map(TaskSet.parse(wanted.tasks).common, arrays[wanted.id]))
             else:
-                found = bool(parts) or wanted.id in self._jobs
+                found = bool(arrays[wanted.id]) or wanted.id in self._jobs
             if not found:
                 raise NotFound(f"there is no job {wanted}", Cause.INVALID_JOB_ID)
 
@@ -159,10 +170,23 @@ class Progress:
         self.states[job.state] -= job.count
 
 
+def _from_accounting(client: Client, ids: tuple[JobId, ...]) -> Iterator[Job]:
+    """The jobs that have finished, which the controller may have purged."""
+    for page in client.search_jobs(JobSearch(ids, start=0), records.PAST_JOB_COLUMNS):
+        for values in zip(*page.values(), strict=True):
+            row = SimpleNamespace(**dict(zip(page, values, strict=True)))
+            named = [each.tasks for each in ids if each.id in (row.array_id, row.job_id)]
+            if row.array_tasks and all(named):
+                tasks = TaskSet.parse(row.array_tasks).common(TaskSet.parse(",".join(named)))
+                row.array_tasks = str(tasks)
+            if row.end_time != UNLIMITED and row.state != "REQUEUED":
+                yield records.past_job_of(row)
+
+
 def check_whole_jobs(ids: Sequence[JobId]) -> None:
     if steps := [each for each in ids if each.step]:
         raise InvalidArgument(f"{steps[0]} is a step, and not a job", Cause.INVALID_JOB_ID)
 
 
-def _place(label: JobId) -> tuple[int, int]:
-    return label.id, TaskSet.parse(label.tasks).first if label.tasks else 0
+def _tasks(job: Job) -> TaskSet:
+    return TaskSet.parse(job.label.partition("_")[2].strip("[]")) if job.array_id else TaskSet()

@@ -118,3 +118,16 @@ def test_both_outlive_the_controller(shared):
         shared.out(f"scontrol release {job}")
         assert see("job", str(job), "FAILED").endswith("exit 3:0")
         assert waiting.wait() == 3
+
+
+def test_wait_knows_the_outcome_of_jobs_that_have_been_purged():
+    with Cluster("MinJobAge=1") as cluster:
+        cluster.submit("-J a -H -a 1-9 --wrap 'exit 5'")
+        cluster.out("scancel 1_[2-9]")
+        cluster.out("scontrol release 1")
+        cluster.await_output("squeue -h -t all", "")
+        result = rowel(cluster, "wait 1_[1-3]")
+    assert (result.status, table(result)) == (
+        5,
+        [["1_1", "a", "FAILED", "5:0", "1"], ["1_[2-3]", "a", "CANCELLED", "0:0", "2"]],
+    )
