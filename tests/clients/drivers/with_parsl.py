@@ -19,12 +19,6 @@ def fail():
     return "exit 3"
 
 
-def final_state(provider, job):
-    while not (status := provider.status([job])[0]).terminal:
-        time.sleep(0.5)
-    return status.state.name
-
-
 def provider():
     return SlurmProvider(
         scheduler_options="#SBATCH --reservation=tools",
@@ -34,14 +28,21 @@ def provider():
     )
 
 
+def final_state(command):
+    """How Parsl reads the end of a job. Each has a provider of its own, since one that has seen a
+    job fail stops asking about it, and then takes it for completed.
+    """
+    blocks = provider()
+    blocks.script_dir = "."
+    job = blocks.submit(command, 1)
+    while not (status := blocks.status([job])[0]).terminal:
+        time.sleep(0.5)
+    return status.state.name
+
+
 executor = HighThroughputExecutor(address="127.0.0.1", max_workers_per_node=1, provider=provider())
 with parsl.load(parsl.Config([executor], usage_tracking=0, strategy_period=1)):
     seen = {"reservation": reservation().result(), "exit code": fail().exception().exitcode}
-
-# A provider of its own shows how Parsl reads the ends of the jobs that hold its workers.
-blocks = provider()
-blocks.script_dir = "."
 commands = ("true", "false", "scancel $SLURM_JOB_ID; sleep 600")
-jobs = [blocks.submit(command, 1) for command in commands]
-seen["states"] = [final_state(blocks, job) for job in jobs]
+seen["states"] = [final_state(command) for command in commands]
 print(json.dumps(seen))
