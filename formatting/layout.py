@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import repeat
 from typing import Any, Generic
 
-from rowel.formatting.fields import STYLE, AnyField, Cut, Table
+from rowel.formatting.fields import STYLE, AnyField, Cut, Field, Table
 from rowel.formatting.style import Style, printable, state_colour
 from rowel.model.errors import InvalidArgument
 from rowel.model.limits import MAX_FORMAT_WIDTH
@@ -85,12 +85,15 @@ class Layout(Generic[AnyField]):
 
     def rows(self, count: int, column: Callable[[str], Sequence[Any]], style: Style) -> bytes:
         """`column` gives the `count` values of a source."""
+        rendered = [_texts(each, count, column, style) for each in self.fields]
+        if not (style.terminal or style.colour):
+            # Where a character is a byte, the whole can be encoded at once.
+            template = self._template(Cell.conversion).decode("latin-1")
+            text = "".join(map(template.__mod__, _across(rendered, count)))
+            if text.isascii():
+                return text.encode()
         cells: list[Iterable[bytes]] = []
-        for each in self.fields:
-            sources = [
-                repeat(style, count) if s == STYLE else column(s) for s in each.sources.split()
-            ]
-            texts = list(map(each.render, *sources)) if sources else [each.render()] * count
+        for each, texts in zip(self.fields, rendered, strict=True):
             encoded = map(_encode, map(printable, texts) if style.terminal else texts)
             if style.colour and each.is_state:  # around the padding, so that no column moves
                 codes = [state_colour(text) for text in texts]
@@ -103,8 +106,7 @@ class Layout(Generic[AnyField]):
             tint = b"%s" if style.colour and cell.field.is_state else b""
             return tint + cell.conversion() + tint
 
-        rows = zip(*cells, strict=True) if cells else repeat((), count)
-        return b"".join(map(self._template(conversion).__mod__, rows))
+        return b"".join(map(self._template(conversion).__mod__, _across(cells, count)))
 
     def rows_of(self, records: Sequence[Any], style: Style) -> bytes:
         """For records at hand: a source is an attribute, and `self` is the whole of it."""
@@ -125,6 +127,17 @@ class Layout(Generic[AnyField]):
             for part in self.parts
         )
         return b"".join(pieces) + b"\n"
+
+
+def _texts(
+    each: Field, count: int, column: Callable[[str], Sequence[Any]], style: Style
+) -> list[str]:
+    sources = [repeat(style, count) if s == STYLE else column(s) for s in each.sources.split()]
+    return list(map(each.render, *sources)) if sources else [each.render()] * count
+
+
+def _across(columns: Sequence[Iterable[Any]], count: int) -> Iterable[tuple[Any, ...]]:
+    return zip(*columns, strict=True) if columns else repeat((), count)
 
 
 def _encode(text: str) -> bytes:

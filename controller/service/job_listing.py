@@ -1,10 +1,16 @@
 """ListJobs: the controller filters and sorts, and sends only the columns that are asked for."""
 
-from collections.abc import Iterator
+import asyncio
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Mapping
+from itertools import islice
+from operator import attrgetter
+from typing import Any, TypeVar
 
 from rowel.controller.service import views
-from rowel.controller.service.job_columns import JobColumns, Row
+from rowel.controller.service.job_columns import Batch, JobColumns, Row
+from rowel.controller.service.queue_order import USUAL_ORDER, QueueOrder
 from rowel.controller.state import selection
+from rowel.controller.state.selection import Match
 from rowel.controller.state.state import State
 from rowel.model.arrays import TaskSet
 from rowel.model.errors import Cause, NotFound
@@ -17,40 +23,122 @@ from rowel.proto import job_pb2
 from rowel.proto.wire import from_wire
 
 CHUNK_ROWS = 2000
-_CHUNK_BYTES = 3 << 20  # under gRPC's default limit, whatever the client
+CHUNK_BYTES = 3 << 20  # under gRPC's default limit, whatever the client
+# Other calls get a turn after about this many values, and after this many jobs have been judged.
+_CHUNK_CELLS = 12_000
+_SLICE = 1000
+_PLACE = ""  # the last key of every order
+
+Item = TypeVar("Item")
 
 
-def chunks(
-    state: State, columns: JobColumns, request: job_pb2.ListJobsRequest, user: User, now: int
-) -> Iterator[job_pb2.JobColumns]:
-    """There is always one chunk at least. The rows are fixed before the first is made."""
-    readers = {name: columns.reader(name) for name in request.columns}
-    rows = sorted(_rows(state, request, user, now), key=lambda row: row.job.place)
-    sort_rows(rows, [from_wire(key, SortKey) for key in request.order], columns.sort_reader)
-
-    def packed(some: list[Row]) -> Iterator[job_pb2.JobColumns]:
-        chunk = job_pb2.JobColumns(rows=len(some))
-        for name, read in readers.items():
-            getattr(chunk, name).extend(map(read, some))
-        if len(some) > 1 and chunk.ByteSize() > _CHUNK_BYTES:
-            yield from packed(some[: len(some) // 2])
-            yield from packed(some[len(some) // 2 :])
-        else:
-            yield chunk
-
-    for first in range(0, len(rows) or 1, CHUNK_ROWS):
-        yield from packed(rows[first : first + CHUNK_ROWS])
-
-
-def _rows(state: State, request: job_pb2.ListJobsRequest, user: User, now: int) -> Iterator[Row]:
+async def chunks(
+    state: State,
+    queue: QueueOrder,
+    columns: JobColumns,
+    request: job_pb2.ListJobsRequest,
+    user: User,
+    now: int,
+) -> AsyncIterator[job_pb2.JobColumns]:
+    """There is always one chunk at least. The jobs are fixed before the first is made."""
+    readers = {name: columns.batch_reader(name) for name in request.columns}
+    order = [from_wire(key, SortKey) for key in request.order]
     wanted = from_wire(request.filter, JobFilter)
     if request.ids_must_exist:
         for job_id in wanted.ids:
             if not selection.named(state, replace(job_id, tasks="")):
                 raise NotFound(f"there is no job {job_id}", Cause.INVALID_JOB_ID)
+    shown = _filter(state, wanted, request, user, now)
+    size = min(CHUNK_ROWS, _CHUNK_CELLS // max(len(readers), 1))
+
+    reshaped = request.row_per_task or request.row_per_partition or request.row_per_step
+    if order == USUAL_ORDER and not (wanted.ids or reshaped):
+        batches = _as_they_come(queue.candidates(wanted), shown, size)
+    else:
+        matches = (
+            list(selection.selected(state, wanted, now))
+            if wanted.ids
+            else map(Match, queue.candidates(wanted))
+        )
+        batches = _sorted(_rows(matches, shown, wanted, request), order, columns, size)
+    async for batch in batches:
+        for chunk in _packed(batch, readers):
+            yield chunk
+
+
+def _filter(
+    state: State, wanted: JobFilter, request: job_pb2.ListJobsRequest, user: User, now: int
+) -> Callable[[Job], bool]:
+    passes = selection.predicate(state, wanted, now)
     hidden = {p.name for p in state.partitions.values() if not views.is_visible(state, p, user)}
-    for job, tasks in selection.selected(state, wanted, now):
-        if hidden and not request.include_hidden and hidden.issuperset(job.partitions):
+    if request.include_hidden or not hidden:
+        return passes
+    return lambda job: passes(job) and not hidden.issuperset(job.partitions)
+
+
+async def _as_they_come(
+    jobs: Iterator[Job], shown: Callable[[Job], bool], size: int
+) -> AsyncIterator[Batch]:
+    found: list[Job] = []
+    async for some in _slices(jobs, size):
+        found += filter(shown, some)
+        if len(found) > size:
+            yield Batch(found[:size])
+            del found[:size]
+    yield Batch(found)
+
+
+async def _sorted(
+    candidates: Iterator[Row | None], order: list[SortKey], columns: JobColumns, size: int
+) -> AsyncIterator[Batch]:
+    keys = {key.column: columns.sort_reader(key.column) for key in order}
+    keys[_PLACE] = attrgetter("job.place")
+    rows: list[Row] = []
+    values: dict[str, list[Any]] = {name: [] for name in keys}
+    async for some in _slices(candidates, _SLICE):
+        rows += (found := list(filter(None, some)))
+        for name, read in keys.items():
+            values[name] += map(read, found)
+    places = list(range(len(rows)))
+    for key in reversed([*order, SortKey(_PLACE)]):
+        sort_rows(places, [key], lambda name: values[name].__getitem__)
+        await asyncio.sleep(0)
+    for first in range(0, len(rows) or 1, size):
+        chosen = [rows[place] for place in places[first : first + size]]
+        yield Batch([row.job for row in chosen], [row.step for row in chosen])
+
+
+async def _slices(items: Iterator[Item], size: int) -> AsyncIterator[list[Item]]:
+    while some := list(islice(items, size)):
+        yield some
+        if len(some) == size:
+            await asyncio.sleep(0)
+
+
+def _packed(
+    batch: Batch, readers: Mapping[str, Callable[[Batch], Iterable[Any]]]
+) -> Iterator[job_pb2.JobColumns]:
+    count = len(batch.jobs)
+    chunk = job_pb2.JobColumns(rows=count)
+    for name, read in readers.items() if count else ():
+        getattr(chunk, name).extend(read(batch))
+    if count > 1 and chunk.ByteSize() > CHUNK_BYTES:
+        for half in (slice(count // 2), slice(count // 2, None)):
+            yield from _packed(Batch(batch.jobs[half], batch.steps[half]), readers)
+    else:
+        yield chunk
+
+
+def _rows(
+    matches: Iterable[Match],
+    shown: Callable[[Job], bool],
+    wanted: JobFilter,
+    request: job_pb2.ListJobsRequest,
+) -> Iterator[Row | None]:
+    """With a None for each job, so that a long search that finds nothing is cut into slices too."""
+    for job, tasks in matches:
+        yield None
+        if not shown(job):
             continue
         if request.row_per_step:
             yield from _step_rows(job, wanted)
@@ -70,7 +158,7 @@ def _by_task(job: Job, tasks: TaskSet | None, row_per_task: bool) -> Iterator[Jo
     if array is None or array.single or not (tasks or row_per_task):
         yield job
     elif row_per_task or len(tasks or ()) == 1:
-        for task in tasks or array.tasks:
+        for task in tasks or array.tasks.as_squeue_expands():
             yield replace(job, array=replace(array, tasks=TaskSet.of([task]), single=True))
     else:
         yield replace(job, array=replace(array, tasks=tasks))
