@@ -69,7 +69,7 @@ def circumstances() -> bytes:
     root = posix.stat("/")
     return ascii(
         (
-            (__file__, sys.prefix, sys.version),
+            (__file__, sys.executable.rpartition("/")[0], sys.version, sys.flags.ignore_environment, sys.flags.no_user_site),
             (posix.geteuid(), posix.getegid(), posix.getgroups(), posix.nice(0)),
             (posix.uname().nodename, root.st_dev, root.st_ino),
             [posix.readlink(f"/proc/self/ns/{kind}") for kind in ("mnt", "net", "pid", "user")],
@@ -186,6 +186,8 @@ def launch(name: str) -> "NoReturn":
         handover = Handover()
         status = handover.attempt(name) if _may_hand_over(name) else None
         if status is None:
+            if sys.flags.no_site:  # see installed_scripts.py
+                __import__("site").main()
             from rowel.commands import process
 
             process.finish(name, handover)

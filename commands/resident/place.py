@@ -35,8 +35,9 @@ def start(path: bytes) -> None:
         listener.listen(socket.SOMAXCONN)
         kept = (*STARTUP_VARIABLES, b"HOME")  # which may hold the package
         descriptors = (listener.fileno(), lock.fileno())
+        flags = "-P" + "E" * sys.flags.ignore_environment + "s" * sys.flags.no_user_site
         subprocess.Popen(
-            [sys.executable, "-P", "-m", "rowel.commands.resident.server", *map(str, descriptors)],
+            [sys.executable, flags, "-m", "rowel.commands.resident.server", *map(str, descriptors)],
             env={name: value for name, value in os.environb.items() if name.startswith(kept)},
             cwd="/",
             stdin=subprocess.DEVNULL,
