@@ -19,7 +19,8 @@ from google.protobuf.message import Message
 
 from rowel.model.errors import Cause, RowelError, Unavailable
 from rowel.model.limits import MAX_MESSAGE_BYTES
-from rowel.proto import error_pb2, wire
+from rowel.proto import wire
+from rowel.transport import refusals
 
 # Long enough to outlast a restart of the controller, and short of the ten seconds within
 # which a command must have given up.
@@ -38,7 +39,6 @@ _PINGS = [
     ("grpc.http2.ping_timeout_ms", 4000),
     ("grpc.http2.max_pings_without_data", 0),
 ]
-_ERROR_TYPES = {each.status: each for each in RowelError.__subclasses__()}
 _TRANSIENT = (
     grpc.StatusCode.UNAVAILABLE,
     grpc.StatusCode.CANCELLED,
@@ -159,16 +159,10 @@ class Connection:
             return Unavailable(
                 f"no controller at {self.address}: {error.strerror}", Cause.UNREACHABLE
             )
-        error_type = _ERROR_TYPES.get(error.code().name, RowelError)
-        metadata: Any = error.trailing_metadata() or ()
-        if encoded := dict(metadata).get(wire.ERROR_KEY):
-            sent = error_pb2.ErrorDetail.FromString(encoded)
-            known = error_pb2.ErrorDetail.Cause.DESCRIPTOR.values_by_number.get(sent.cause)
-            return error_type(sent.detail, Cause[known.name] if known else Cause.OTHER, sent.note)
-        if error.code() in _TRANSIENT:
-            late = error.code() is grpc.StatusCode.DEADLINE_EXCEEDED
-            return Unavailable(silent, Cause.TIMED_OUT if late else Cause.UNREACHABLE)
-        return error_type(error.details() or error.code().name)
+        late = error.code() is grpc.StatusCode.DEADLINE_EXCEEDED
+        return refusals.from_status(error, _TRANSIENT) or Unavailable(
+            silent, Cause.TIMED_OUT if late else Cause.UNREACHABLE
+        )
 
 
 def _parser(method: MethodDescriptor) -> Any:
