@@ -69,7 +69,13 @@ def circumstances() -> bytes:
     root = posix.stat("/")
     return ascii(
         (
-            (__file__, sys.executable.rpartition("/")[0], sys.version, sys.flags.ignore_environment, sys.flags.no_user_site),
+            (
+                __file__,
+                sys.executable.rpartition("/")[0],
+                sys.version,
+                sys.flags.ignore_environment,
+                sys.flags.no_user_site,
+            ),
             (posix.geteuid(), posix.getegid(), posix.getgroups(), posix.nice(0)),
             (posix.uname().nodename, root.st_dev, root.st_ino),
             [posix.readlink(f"/proc/self/ns/{kind}") for kind in ("mnt", "net", "pid", "user")],
