@@ -22,6 +22,7 @@ ERROR_KEY = "rowel-error-bin"
 DIGEST_BYTES = 32
 
 _MAX_SOCKET_PATH = 107
+_SCALARS = frozenset((str, bytes, int, float, bool))
 
 Value = TypeVar("Value")
 Wire = TypeVar("Wire", bound=Message)
@@ -67,26 +68,37 @@ def from_wire(message: Message, record_type: type[Value]) -> Value:
 def _plain(value: Any) -> Any:
     if isinstance(value, msgspec.Struct):
         value = msgspec.structs.asdict(value)
-    if isinstance(value, dict):
-        return {name: _plain(item) for name, item in value.items()}
-    if isinstance(value, tuple | list):
-        return [_plain(item) for item in value]
-    return value
+    elif isinstance(value, tuple | list):
+        return [item if type(item) in _SCALARS else _plain(item) for item in value]
+    elif not isinstance(value, dict):
+        return value
+    return {
+        name: item if type(item) in _SCALARS else _plain(item)
+        for name, item in value.items()
+        if item is not None and item != ()
+    }
 
 
 @cache
-def _layout(descriptor: Descriptor) -> list[tuple[str, bool, bool]]:
-    return [(f.name, f.has_presence, f.message_type is not None) for f in descriptor.fields]
+def _layout(descriptor: Descriptor) -> tuple[dict[str, Any], dict[Any, tuple[str, Any]]]:
+    """What a message holds where nothing was sent, and each field's name and converter."""
+    empty = message_class(descriptor)()
+    absent, readers = {}, {}
+    for each in descriptor.fields:
+        value = getattr(empty, each.name)
+        convert: Any = None if type(value) in _SCALARS else list
+        if each.message_type:
+            convert = _fields if each.has_presence else lambda items: list(map(_fields, items))
+        if not each.has_presence:
+            absent[each.name] = () if convert else value
+        readers[each] = each.name, convert
+    return absent, readers
 
 
 def _fields(message: Any) -> dict[str, Any]:
-    fields: dict[str, Any] = {}
-    for name, has_presence, nested in _layout(message.DESCRIPTOR):
-        if has_presence and not message.HasField(name):
-            continue
-        value = getattr(message, name)
-        if nested:
-            fields[name] = _fields(value) if has_presence else [_fields(item) for item in value]
-        else:
-            fields[name] = value if isinstance(value, str | bytes | int | float) else list(value)
+    absent, readers = _layout(message.DESCRIPTOR)
+    fields = absent.copy()
+    for each, value in message.ListFields():
+        name, convert = readers[each]
+        fields[name] = convert(value) if convert else value
     return fields

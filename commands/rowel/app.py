@@ -137,7 +137,7 @@ def run(invocation: Invocation) -> int:
 
 
 def main() -> NoReturn:
-    installed_scripts.mend(Path(sys.argv[0]).resolve().parent)
+    installed_scripts.finish(Path(sys.argv[0]).resolve().parent)
     launcher.run("rowel", sys.argv[1:] or ["--help"], run)
 
 

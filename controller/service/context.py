@@ -7,6 +7,7 @@ from typing import Protocol
 
 from rowel.controller.service.feed import Feed
 from rowel.controller.service.presence import Presence
+from rowel.controller.service.queue_order import QueueOrder
 from rowel.controller.service.scheduling import Scheduling
 from rowel.controller.service.turns import Turns
 from rowel.controller.service.writer import Writer
@@ -32,6 +33,10 @@ class Context:
     load_config: Callable[[], Config]
     start_time: int
     turns: Turns = field(default_factory=Turns)
+
+    def __post_init__(self) -> None:
+        self.queue = QueueOrder(self.state.jobs.values())
+        self.writer.listeners.append(self.queue.note)
 
     @property
     def state(self) -> State:

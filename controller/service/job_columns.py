@@ -1,17 +1,19 @@
 """The value of each column of a job listing."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache, partial
+from itertools import zip_longest
 from operator import attrgetter
 from typing import Any, NamedTuple
 
+from rowel.controller.service.queue_order import STATE_RANKS
 from rowel.controller.service.scheduling import Scheduling
 from rowel.controller.state.requested import Size, requested_size
 from rowel.controller.state.state import State
 from rowel.model import hostlist
 from rowel.model.errors import InvalidArgument
 from rowel.model.gpus import as_gres
-from rowel.model.job import STATE_CODES, Job
+from rowel.model.job import Job
 from rowel.model.job_spec import JobSpec, Shape
 from rowel.model.limits import UNLIMITED
 from rowel.model.reasons import Reason
@@ -20,13 +22,17 @@ from rowel.model.signals import signal_description
 from rowel.model.step import BATCH_STEP, Step
 from rowel.proto import job_pb2
 
-_STATE_RANKS = {name: rank for rank, name in enumerate(STATE_CODES)}
 _fold = lru_cache(4096)(hostlist.fold)
 
 
 class Row(NamedTuple):
     job: Job
     step: Step | None = None
+
+
+class Batch(NamedTuple):
+    jobs: Sequence[Job]
+    steps: Sequence[Step | None] = ()  # one for each job, in a listing of steps
 
 
 class JobColumns:
@@ -42,9 +48,17 @@ class JobColumns:
         if name in _STEP_COLUMNS:
             read = _STEP_COLUMNS[name]
             return lambda row: read(row.step, self._now) if row.step else _no_step(name)
-        if compute := getattr(self, name, None):
-            return lambda row: compute(row.job)
-        return attrgetter(f"job.{_PATHS.get(name) or _path(name)}")
+        compute = self._of_job(name)
+        return lambda row: compute(row.job)
+
+    def batch_reader(self, name: str) -> Callable[[Batch], Iterable[Any]]:
+        read, compute = self.reader(name), self._of_job(name)
+        if name in _STEP_COLUMNS:
+            return lambda batch: (read(Row(*row)) for row in zip_longest(*batch))
+        return lambda batch: map(compute, batch.jobs)
+
+    def _of_job(self, name: str) -> Callable[[Job], Any]:
+        return getattr(self, name, None) or attrgetter(_PATHS.get(name) or _path(name))
 
     def sort_reader(self, name: str) -> Callable[[Row], Any]:
         """Two orders are of no column: `time_left`, and `least_memory` by the node or CPU."""
@@ -56,7 +70,7 @@ class JobColumns:
         if name == "shares":
             raise InvalidArgument("jobs cannot be sorted by their shares")
         if name in ("state", "base_state"):
-            return lambda row: _STATE_RANKS[read(row)]
+            return lambda row: STATE_RANKS[read(row)]
         if name in ("nodes", "step_nodes", "batch_host"):
             return lambda row: hostlist.sort_key(next(iter(hostlist.expand(read(row))), ""))
         if name == "start_time":  # a job with no expected start comes last

@@ -62,9 +62,8 @@ async def list_jobs(
     context: Context, request: pb.ListJobsRequest, user: User
 ) -> AsyncIterator[pb.JobColumns]:
     state, now = context.state, context.clock()
-    for chunk in job_listing.chunks(
-        state, JobColumns(state, context.scheduling, now), request, user, now
-    ):
+    columns = JobColumns(state, context.scheduling, now)
+    async for chunk in job_listing.chunks(state, context.queue, columns, request, user, now):
         yield chunk
 
 

@@ -1,6 +1,7 @@
 """Finding the jobs that a filter means, for listing and for changing alike."""
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import reduce
 from typing import NamedTuple
 
 from rowel.controller.state.state import State
@@ -49,7 +50,7 @@ def predicate(state: State, wanted: JobFilter, now: int) -> Callable[[Job], bool
     fold = str.lower if wanted.names_in_any_case else str
     names, nodes = set(map(fold, wanted.names)), _nodes(state, wanted.nodes)
     accounts, qos = {a.lower() for a in wanted.accounts}, {q.lower() for q in wanted.qos}
-    over, under = wanted.running_over, wanted.running_under
+    states, over, under = set(wanted.states), wanted.running_over, wanted.running_under
 
     def running_for(job: Job, test: Callable[[int], bool]) -> bool:
         return job.state is JobState.RUNNING and test(job.time_used(now))
@@ -58,7 +59,7 @@ def predicate(state: State, wanted: JobFilter, now: int) -> Callable[[Job], bool
         (names, lambda job: fold(job.spec.name) in names),
         (wanted.uids, lambda job: job.user.uid in wanted.uids),
         (wanted.other_than_uid is not None, lambda job: job.user.uid != wanted.other_than_uid),
-        (wanted.states, lambda job: any(map(job.is_in_state, wanted.states))),
+        (states, lambda job: job.state in states or any(map(job.is_in_state, states))),
         (wanted.partitions, lambda job: any(p in wanted.partitions for p in job.partitions)),
         (accounts, lambda job: job.spec.account in accounts),
         (qos, lambda job: job.spec.qos in qos),
@@ -70,7 +71,11 @@ def predicate(state: State, wanted: JobFilter, now: int) -> Callable[[Job], bool
         (under is not None, lambda job: running_for(job, lambda used: used < (under or 0))),
     ]
     active = [test for is_set, test in tests if is_set]
-    return lambda job: all(test(job) for test in active)
+    return reduce(_both, active) if active else lambda job: True
+
+
+def _both(first: Callable[[Job], bool], second: Callable[[Job], bool]) -> Callable[[Job], bool]:
+    return lambda job: first(job) and second(job)
 
 
 def _licenses(job: Job) -> set[str]:
