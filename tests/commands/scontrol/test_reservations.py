@@ -1,6 +1,9 @@
 """Reservations from end to end."""
 
 import json
+from importlib.resources import files
+
+from rowel.commands.scontrol.zone_names import zone_name
 
 SLEEP = "--wrap 'exec sleep 600'"
 
@@ -89,3 +92,13 @@ def test_the_earliest_start_and_cores_are_shown(cluster, me):
     assert c["core_specializations"] == [{"node": "n2", "core": "0"}]
     assert (c["purge_completed"]["time"]["number"], c["max_start_delay"]) == (90, 120)
     assert "AllowedPartitions=batch" in cluster.out("scontrol show reservation c")
+
+
+def test_the_caller_s_zone_is_named_however_tz_gives_it(tmp_path):
+    berlin = files("tzdata") / "zoneinfo/Europe/Berlin"
+    (tmp_path / "link").symlink_to(berlin)
+    (tmp_path / "copy").write_bytes(berlin.read_bytes())
+    settings = [":Asia/Tokyo", "EST5", "nonsense", f"{tmp_path}/link", f"{tmp_path}/copy"]
+    assert list(map(zone_name, settings)) == [
+        *("Asia/Tokyo", "EST5", "UTC", "Europe/Berlin", "CET-1CEST,M3.5.0,M10.5.0/3")
+    ]

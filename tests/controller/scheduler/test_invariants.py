@@ -18,7 +18,7 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
-from rowel.controller.scheduler import fences
+from rowel.controller.scheduler import eligibility, fences
 from rowel.controller.state.entry import decode, encode
 from rowel.controller.state.state import State
 from rowel.model import hostlist
@@ -472,6 +472,7 @@ def with_closed_windows(reservation, own, start, end, notice):
     ],
 )
 def test_a_broken_overlap_predicate_is_caught(monkeypatch, broken, complaint):
-    monkeypatch.setattr(fences, "crosses", broken)
+    for module in (eligibility, fences):
+        monkeypatch.setattr(module, "crosses", broken)
     with pytest.raises(AssertionError, match=complaint):
         explore(300, phases=[Phase.generate], report_multiple_bugs=False)
