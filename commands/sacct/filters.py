@@ -1,6 +1,7 @@
 """sacct's filters, and the window of time that they imply."""
 
 import grp
+import re
 from collections.abc import Callable
 from datetime import datetime, time
 
@@ -47,6 +48,8 @@ OPTIONS = [
 ]
 
 _EVERYONE = "-1"
+# Slurm has these steps and Rowel does not, so they are read as a number that no step reaches.
+_ABSENT_STEP = re.compile(r"\.(extern|interactive)$")
 
 
 def search(invocation: Invocation, arguments: Arguments) -> JobSearch:
@@ -89,7 +92,7 @@ def _ids(arguments: Arguments) -> tuple[JobId, ...]:
     for name, text in arguments.history:
         for word in split_job_ids(text) or [text] if name == "jobs" else ():
             with refusing(f"sacct: fatal: Bad job/step specified: {word}"):
-                ids.append(JobId.parse(word))
+                ids.append(JobId.parse(_ABSENT_STEP.sub(f".{(1 << 32) - 1}", word)))
     return tuple(ids)
 
 

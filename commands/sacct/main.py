@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import chain
 
-from rowel.commands import tables
+from rowel.commands import documents, tables
 from rowel.commands.command import CLUSTERS, Command, chosen_cluster, common_options
 from rowel.commands.invocation import Invocation
 from rowel.commands.options import Arguments, option, refused, without_effect
@@ -12,7 +12,8 @@ from rowel.commands.sacct import filters, rows
 from rowel.formatting.accounting_fields import ACCOUNTING_FIELDS
 from rowel.formatting.accounting_values import UNITS, AccountingStyle
 from rowel.formatting.ruled import Column, UnknownColumn
-from rowel.model.accounting import JobSearch
+from rowel.model.accounting import JobRow, JobSearch
+from rowel.model.record import replace
 from rowel.model.values import unique
 
 OPTIONS = [
@@ -33,11 +34,12 @@ OPTIONS = [
     option("--units=UNIT", "Give sizes in K, M, G, T or P."),
     option("--noconvert", "Keep sizes in the unit in which they are stored."),
     option("--expand-patterns", "Expand patterns such as %j in the names of files."),
+    *documents.OPTIONS,
     CLUSTERS,
     *without_effect("-L --allclusters", "--federation", "--local", "--use-local-uid"),
     *without_effect("-v --verbose", "--whole-hetjob[=YES|NO]"),
     *refused("-B --batch-script", "-c --completion", "--env-vars", "-f --file=FILE"),
-    *refused("-F --flags=LIST", "--json[=PARSER]", "--yaml[=PARSER]"),
+    *refused("-F --flags=LIST"),
     *common_options("h"),
 ]
 
@@ -66,7 +68,13 @@ def run(invocation: Invocation, arguments: Arguments) -> None:
     search, columns = filters.search(invocation, arguments), _columns(arguments)
     style, manner = _style(invocation, arguments), tables.manner(invocation, arguments)
     layout = manner.layout(columns)
+    documents.check_parser(invocation, arguments)
     chosen_cluster(invocation, arguments)
+    if documents.wanted(arguments):
+        whole = replace(search, ids=tuple(replace(each, step="") for each in search.ids))
+        everything = _pages(invocation, arguments, whole, list(JobRow.__struct_fields__))
+        documents.write(invocation, arguments, "jobs", rows.runs(everything))
+        return
     pages = _pages(invocation, arguments, search, layout.columns)
     first = next(pages)  # no header is printed for a search that fails
     if "noheader" not in arguments:

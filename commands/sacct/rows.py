@@ -1,10 +1,10 @@
 """What sacct does to rows between the controller and the layout."""
 
-from collections.abc import Iterator, Sequence
-from itertools import islice
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby, islice
 from typing import Any
 
-from rowel.model.accounting import NO_TASK, JobSearch
+from rowel.model.accounting import NO_TASK, JobRow, JobSearch
 from rowel.model.arrays import TaskSet
 
 Page = dict[str, Sequence[Any]]
@@ -30,6 +30,17 @@ def truncated(page: Page, start: int, end: int) -> Page:
         "start_time": [time and min(max(time, start), end) for time in page["start_time"]],
         "end_time": [max(min(time, end), start) for time in page["end_time"]],
     }
+
+
+def runs(pages: Iterable[Page]) -> list[list[JobRow]]:
+    """From pages of all the columns: the row of each run of a job, and those of its steps."""
+    columns = (
+        zip(*(page[name] for name in JobRow.__struct_fields__), strict=True) for page in pages
+    )
+    rows = (JobRow(*values) for page in columns for values in page)
+    return [
+        list(run) for _, run in groupby(rows, lambda row: (row.job_id, row.run, row.array_task))
+    ]
 
 
 def _task_rows(page: Page, search: JobSearch, apart: bool) -> Iterator[dict[str, Any]]:

@@ -57,11 +57,12 @@ def test_the_default_table(site):
         ("-j 2 -P -o jobid,start,nodelist,reason", "2_[0-5%2]|Unknown|None assigned|JobHeldUser"),
         ("-j 2_4 -P -o jobid", "2_4"),
         ("-j 2_[1,4] -P --array -o jobid", "2_1\n2_4"),
-        ("-j 3 -D -P -o restarts,state", "0|COMPLETED\n1|COMPLETED"),
+        ("-j 3 -D -P -o restarts,state", "0|REQUEUED\n1|COMPLETED"),
         ("-P -o jobid", "1\n3"),
         ("-P -o jobid -C intel -N n2 -A OPTICS", "1"),
         ("-P -o jobid -k 5", "3"),
         ("-P -o jobid --name=", ""),
+        ("-P -o jobid --name=AGAIN --name=other", "3"),
         ("-P -o jobid -s F -S 00:00 -E now", "1"),
     ],
 )
@@ -76,6 +77,21 @@ def test_a_step_shows_what_it_used(site):
     assert 40 < float(peak.removesuffix("M")) < 200
     assert re.fullmatch(r"00:\d\d\.\d{3}|00:00:0[1-9]", cpu)
     assert node == "n2"
+
+
+def test_a_step_that_never_was_is_no_error(site):
+    assert site.out("sacct -n -j 1.extern,1.9") == ""
+
+
+def test_a_document_has_each_job_with_its_steps(site):
+    first, array = json.loads(site.out("sacct --json -j 1,2"))["jobs"]
+    assert (first["state"]["current"], first["reservation"]["name"]) == (["FAILED"], "lab")
+    assert first["exit_code"]["return_code"]["number"] == 3
+    assert [step["step"]["id"] for step in first["steps"]] == ["1.batch", "1.0"]
+    assert {"type": "mem", "name": "", "id": 2, "count": 1024} in first["tres"]["allocated"]
+    (peak,) = first["steps"][1]["tres"]["requested"]["max"]
+    assert peak["count"] > 40 << 20
+    assert (array["array"]["task"], array["time"]["end"], array["steps"]) == ("0-5", 0, [])
 
 
 def test_every_advertised_field_is_accepted(site):
