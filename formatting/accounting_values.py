@@ -94,7 +94,7 @@ def tres(style: Style, step: int, cpus: int, memory: int, nodes: int, gres: str)
     for item in parse_gres(gres):
         counts.update({f"gres/{name}": item.count for name in (item.kind, item.name)})
     amounts = {"mem": memory and style.size(memory), **counts}
-    return ",".join(f"{name}={amounts[name]}" for name in sorted(amounts) if amounts[name])
+    return ",".join(sorted(f"{name}={amount}" for name, amount in amounts.items() if amount))
 
 
 def file_name(

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from rowel.commands.refusals import Exit
+from rowel.model.associations import NORMAL_QOS
 from rowel.model.values import split_list, unique
 
 # Each spelling, and the key that it stands for. A shortened word means the first that begins so.
@@ -25,6 +26,7 @@ _KEYS = {
 }
 _SWITCHES = {"where": 5, "set": 3, "withassoc": 5, "tree": 4}  # and the fewest letters of each
 _LACKING = ("withcoord", "withdeleted", "withrawqos", "withsubaccounts", "onlydefaults", "wopinfo")
+_QOS_KEYS = ("qos", "qoslevel", "defaultqos")
 _LISTS = ("account", "cluster", "format", "name", "user")
 
 
@@ -45,6 +47,8 @@ class Words:
                 into = {"where": found.conditions, "set": found.settings}.get(switch, into)
                 continue
             name, equals, value = word.partition("=")
+            if name.lower().removesuffix("+") in _QOS_KEYS and value.lower() == NORMAL_QOS:
+                continue  # every association has it
             key = expanded(name, _KEYS) if equals else "name"
             if key is None or word.lower() in _LACKING:
                 raise unsupported(name)

@@ -17,6 +17,7 @@ from rowel.model.record import replace
 from rowel.model.resources import format_counted, summed
 from rowel.model.step import BATCH_STEP, ExitStatus, Step
 
+_REQUEUED = "REQUEUED"
 _REQUEUED_AS: dict[Ending | None, str] = {
     Ending.NODE_FAILURE: JobState.NODE_FAIL,
     Ending.PREEMPTION: JobState.PREEMPTED,
@@ -32,9 +33,11 @@ def rows(note: Note) -> Iterator[JobRow]:
     for change in note.jobs:
         old, job = change.old, change.new
         row = _job_row(entry, change, job)
-        if old and old.active and job.restarts > old.restarts:
+        if old and old.finished and job.restarts > old.restarts:
+            yield replace(_job_row(entry, change, old), state=_REQUEUED)
+        elif old and job.restarts > old.restarts:
             last = replace(old, run=job.run, state=JobState.CANCELLED, end_time=entry.time)
-            state = _REQUEUED_AS.get(job.started.ending, "REQUEUED")
+            state = _REQUEUED_AS.get(job.started.ending, _REQUEUED)
             yield _with_cause(entry, old, replace(_job_row(entry, change, last), state=state))
         yield _with_cause(entry, old, row) if old and job.finished and not old.finished else row
         yield from _step_rows(entry, change, row, ended.get(job.id, []))
@@ -47,7 +50,7 @@ def _job_row(entry: Entry, change: JobChange, job: Job) -> JobRow:
     asked = requested_size(change.demands, spec.shape, partitions[0])
     association = change.member.under(spec.account) if change.member else None
     eligible, end = _eligible_time(job, run), job.end_time or UNLIMITED
-    status = _exit(job)
+    status, worst = _exit(job), _worst_step_exit(job)
     row = JobRow(
         entry.number,
         job.id,
@@ -81,12 +84,14 @@ def _job_row(entry: Entry, change: JobChange, job: Job) -> JobRow:
         requested_node_count=asked.nodes,
         requested_cpus=asked.cpus,
         requested_memory=asked.memory,
-        requested_gres=format_counted(asked.gres),
+        requested_gres=format_counted(
+            replace(item, count=min(item.count, UNLIMITED - 1)) for item in asked.gres
+        ),
         features=spec.shape.features,
         licenses=spec.shape.licenses,
         reason=_reason(job, entry.time),
-        step_exit_code=job.worst_step_exit.code,
-        step_exit_signal=job.worst_step_exit.signal,
+        step_exit_code=worst.code,
+        step_exit_signal=worst.signal,
         comment=spec.comment,
         admin_comment=spec.admin_comment,
         system_comment=job.system_comment,
@@ -121,7 +126,13 @@ def _eligible_time(job: Job, run: Run | None) -> int:
 
 def _exit(job: Job) -> ExitStatus:
     """How the script took to being ended is its step's business."""
-    return job.exit if job.state in (JobState.FAILED, "OUT_OF_MEMORY") else ExitStatus()
+    return job.exit if job.state in (JobState.FAILED, JobState.OUT_OF_MEMORY) else ExitStatus()
+
+
+def _worst_step_exit(job: Job) -> ExitStatus:
+    """Steps that are killed along with their job do not count."""
+    was_ended = job.run is not None and job.run.ending not in (None, Ending.FINISHED)
+    return ExitStatus() if was_ended and job.worst_step_exit.signal else job.worst_step_exit
 
 
 def _reason(job: Job, now: int) -> str:
@@ -214,7 +225,7 @@ def _unreported_exit(entry: Entry, old: Job, new: Job, step: Step) -> ExitStatus
 
 def _ended(row: JobRow, step: Step, status: ExitStatus | None, time: int) -> JobRow:
     if step.out_of_memory and status:
-        state = "OUT_OF_MEMORY"
+        state = JobState.OUT_OF_MEMORY
     elif status is None or status.signal or step.cancelled:
         state, status = JobState.CANCELLED, status or ExitStatus(NO_EXIT)
     else:

@@ -48,13 +48,14 @@ _ORDER = f"""
 _IN_STATE = {
     "PENDING": "eligible_time BETWEEN 1 AND :end"
     " AND coalesce(nullif(start_time, 0), end_time) > max(:start, eligible_time - 1)",
-    "RUNNING": "start_time BETWEEN 1 AND :end AND end_time > :start",
+    "RUNNING": "start_time BETWEEN 1 AND :end AND end_time > :start"
+    " AND suspended_since NOT BETWEEN 1 AND :start",
     "SUSPENDED": "suspended_since BETWEEN 1 AND :end",
 }
 _LISTS = {
     "uids": "uid",
     "gids": "gid",
-    "names": "name",
+    "names": "name COLLATE NOCASE",
     "accounts": "account",
     "association_ids": "association_id",
     "qos": "qos",
@@ -71,14 +72,16 @@ def pages(
 ) -> Iterator[list[list[Any]]]:
     """There is one page at least. No transaction stays open while a caller reads a page."""
     select = _page_query(search, columns)
+    start, end = (now if t is None else min(t, LAST_TIME) for t in (search.start, search.end))
+    window = {"start": start, "end": end}
 
     def page(db: sqlite3.Connection, first: int) -> list[list[Any]]:
         some = {"jobs": _json(found[first : first + PAGE_JOBS])}
         return list(map(msgspec.json.decode, db.execute(select, values | some).fetchone()))
 
     with reading(path) as db:
-        values = _steps_named(db, search)
-        found = _find(db, search, now)
+        values = window | _steps_named(db, search)
+        found = _find(db, search, window)
         first_page = page(db, 0)
     yield first_page
     for first in range(PAGE_JOBS, len(found), PAGE_JOBS):
@@ -116,11 +119,10 @@ def consumption(db: sqlite3.Connection, start: int, now: int) -> tuple[Consumpti
     return tuple(Consumption(account, uid, int(seconds)) for account, uid, seconds in found)
 
 
-def _find(db: sqlite3.Connection, search: JobSearch, now: int) -> list[int]:
+def _find(db: sqlite3.Connection, search: JobSearch, window: dict[str, int]) -> list[int]:
     """The rows of the jobs that are wanted, in order."""
-    start, end = (now if t is None else min(t, LAST_TIME) for t in (search.start, search.end))
     ids = {each for job_id in search.ids for each in jobs_named(db, job_id)}
-    values: dict[str, Any] = {"start": start, "end": end, "ids": _json(sorted(ids))}
+    values: dict[str, Any] = {**window, "ids": _json(sorted(ids))}
     tests = " AND ".join(f"({test})" for test in _tests(db, search, values)) or "1"
     # With max(), SQLite takes the other columns from the row that has it.
     latest, grouping = ("", "") if search.every_run else (", max(run)", "GROUP BY job_id")
@@ -181,8 +183,9 @@ def _page_query(search: JobSearch, columns: Sequence[str]) -> str:
     # CROSS JOIN fixes the order of the loops, and so that of the rows.
     rows = "json_each(:jobs) found CROSS JOIN jobs r ON r.rowid = found.value"
     if search.with_steps:
-        rows = """json_each(:jobs) found CROSS JOIN jobs j ON j.rowid = found.value
-                  CROSS JOIN jobs r ON r.job_id = j.job_id AND r.run = j.run"""
+        rows = f"""json_each(:jobs) found CROSS JOIN jobs j ON j.rowid = found.value
+                  CROSS JOIN jobs r ON r.job_id = j.job_id AND r.run = j.run
+                   AND (r.step = {WHOLE_JOB} OR r.end_time >= :start AND r.start_time <= :end)"""
         if any(job_id.step for job_id in search.ids):
             rows += """ WHERE r.job_id NOT IN (SELECT value FROM json_each(:narrowed))
                         OR r.job_id || '.' || r.step IN (SELECT value FROM json_each(:steps))"""

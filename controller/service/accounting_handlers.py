@@ -2,7 +2,8 @@
 
 import asyncio
 import threading
-from collections.abc import AsyncIterator, Iterator, Sequence
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any, TypeVar
 
@@ -26,6 +27,8 @@ from rowel.proto.wire import from_wire, to_wire
 
 _CHUNK_EVENTS = 200
 CHUNK_BYTES = 3 << 20
+# Long questions must not take the threads in which the scheduler thinks.
+_READERS = ThreadPoolExecutor(4, "accounting")
 
 _Message = TypeVar("_Message")
 
@@ -34,7 +37,6 @@ async def search_jobs(
     context: Context, request: pb.SearchJobsRequest, user: User
 ) -> AsyncIterator[pb.JobRows]:
     wanted, settings = from_wire(request.search, JobSearch), context.state.settings
-    wanted = replace(wanted, ids=tuple(JobId.parse(str(each)) for each in wanted.ids))
     columns = unique(request.columns) or ("job_id",)
     chunks = job_chunks(context.writer.ledger, settings, wanted, columns, context.clock())
     async for chunk in _in_threads(chunks):
@@ -59,7 +61,7 @@ async def list_associations(
         with context.writer.ledger.reading() as db:
             return search.consumption(db, max(now - request.consumption_seconds, 0), now)
 
-    consumption = await asyncio.to_thread(add_up) if request.consumption_seconds else ()
+    consumption = await _in_thread(add_up) if request.consumption_seconds else ()
     state = context.state
     tables = tuple(state.accounts.values()), tuple(state.members.values())
     return to_wire(pb.Associations, Associations(state.settings.cluster_name, *tables, consumption))
@@ -70,7 +72,7 @@ async def change_associations(
 ) -> Receipt:
     changes, uids = from_wire(request.changes, AssociationChanges), {}
     if context.state.is_administrator(user.uid):  # nobody else may add a user
-        uids = await asyncio.to_thread(lambda: dict(identity._uids(changes.users)))
+        uids = await asyncio.to_thread(lambda: dict(identity.uids_of(changes.users)))
     rule = partial(associations.change, changes=changes, uids=uids)
     return await context.change(changes.change.lower().replace("_", " "), request, user, rule)
 
@@ -89,6 +91,7 @@ async def get_statistics(
 def job_chunks(
     ledger: Ledger, settings: Settings, wanted: JobSearch, columns: Sequence[str], now: int
 ) -> Iterator[pb.JobRows]:
+    wanted = replace(wanted, ids=tuple(JobId.parse(str(each)) for each in wanted.ids))
     ledger.catch_up()
     for page in search.pages(ledger.path, wanted, columns, now):
         if "comment" in columns and not settings.shows_job_comments:
@@ -124,6 +127,10 @@ def _history_chunks(ledger: Ledger, subject: Subject, name: str, now: int) -> It
     yield chunk
 
 
+async def _in_thread(work: Callable[[], _Message]) -> _Message:
+    return await asyncio.wrap_future(_READERS.submit(work))
+
+
 async def _in_threads(messages: Iterator[_Message]) -> AsyncIterator[_Message]:
-    while (message := await asyncio.to_thread(next, messages, None)) is not None:
+    while (message := await _in_thread(lambda: next(messages, None))) is not None:
         yield message

@@ -3,13 +3,15 @@
 from functools import partial
 
 from rowel.controller.state import agent_reports, steps
+from rowel.formatting.accounting_values import tres
+from rowel.formatting.style import Style
 from rowel.model.accounting import NO_EXIT, NOBODY
 from rowel.model.assignment import Event, Report
 from rowel.model.job_control import Verb
 from rowel.model.limits import UNLIMITED
-from rowel.model.step import ExitStatus, StepSpec, Usage
+from rowel.model.step import OUT_OF_MEMORY, ExitStatus, StepSpec, Usage
 
-from support.core import ALICE, ONE_NODE, Core, at
+from support.core import ALICE, ONE_NODE, TWO_NODES, Core, at
 
 
 def start_step(core, job, **fields):
@@ -51,6 +53,7 @@ def test_a_steps_usage_is_added_up_over_its_nodes_and_then_for_the_job(core, boo
     assert (own.state, own.exit_code, own.end_time) == ("FAILED", 4, at(2))
     assert (own.user_milliseconds, own.peak_kilobytes, own.peak_node) == (3000, 900, "n2")
     assert (whole.state, whole.step_exit_code) == ("COMPLETED", 4)
+    assert [row.name for row in books.rows(start=at(3), with_steps=True)] == ["", "batch"]
     assert (whole.user_milliseconds, whole.system_milliseconds) == (3005, 35)
 
 
@@ -107,6 +110,7 @@ def test_time_in_suspension_is_kept_apart(core, books):
     core.act(Verb.SUSPEND, job)
     core.wait(2)
     assert states(books, job) == ["SUSPENDED"] * 2
+    assert [books.ids(start=None, states=(name,)) for name in ("R", "S")] == [[], [job]]
     core.act(Verb.RESUME, job)
     start_step(core, job)
     core.act(Verb.SUSPEND, job)
@@ -125,3 +129,20 @@ def test_an_arrays_pending_tasks_share_a_row(core, books):
     assert books.rows(f"{array}_1") == rows[1:2]
     assert books.rows(f"{array}_[1,50]") == rows[1:]
     assert books.rows(f"{array}_100") == []
+
+
+def test_running_out_of_memory_is_told_of_the_step_and_the_job(core, books):
+    job = core.submit()
+    end_step(core, job, "batch", "n1", exit=OUT_OF_MEMORY)
+    rows = books.rows(job, with_steps=True)
+    assert [(row.state, row.exit_signal) for row in rows] == [("OUT_OF_MEMORY", 125)] * 2
+
+
+def test_gpus_are_kept_as_asked_for_and_as_given(open_books):
+    core = Core(cluster=TWO_NODES.replace("CPUs=4", "CPUs=4 Gres=gpu:a100:2"))
+    books, job = open_books(core), core.submit(nodes=2, gres="gpu:1")
+    whole, batch = books.rows(job, with_steps=True)
+    assert (whole.requested_gres, whole.gres, batch.gres) == ("gpu:2", "gpu:a100:2", "gpu:a100:1")
+    assert tres(Style(), whole.step, whole.cpus, whole.memory, whole.node_count, whole.gres) == (
+        "billing=2,cpu=2,gres/gpu:a100=2,gres/gpu=2,mem=200M,node=2"
+    )
