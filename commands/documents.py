@@ -6,6 +6,7 @@ Every squeue imports this module, so it loads the schema only once a document is
 import pwd
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from rowel.commands.invocation import Invocation
@@ -44,6 +45,8 @@ def write(invocation: Invocation, arguments: Arguments, kind: str, records: Sequ
         syntax = "json"
     compact = _is_compact(invocation, f"SLURM_{syntax.upper()}")
     schema = "job_states" if kind == "jobs" and "only-job-state" in arguments else kind
+    if invocation.program == "sacct":
+        schema = "past_jobs"
     if kind == "pings":
         from rowel.formatting.documents.cluster import ping_object
 
@@ -94,6 +97,11 @@ def _objects(
     from rowel.formatting.documents import jobs, node_groups, nodes, partitions, reservations, steps
     from rowel.formatting.documents.cluster import license_object
 
+    if schema == "past_jobs":
+        from rowel.formatting.documents.past_jobs import past_job_object
+
+        name_of = cache(lambda uid: _user_and_group(uid)[0] or str(uid))
+        return (past_job_object(rows, cluster.name, invocation.now, name_of) for rows in records)
     if schema == "jobs":
         names = sorted({share.node for job in records for share in job.shares.shares})
         views = invocation.client.nodes(names) if names else []

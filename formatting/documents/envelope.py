@@ -8,7 +8,7 @@ from rowel.model.cluster_info import ClusterInfo
 
 PARSER = "data_parser/v0.0.45"
 
-_UNDATED_KINDS = ("sinfo", "pings", "job_states")
+_UNDATED_KINDS = ("sinfo", "pings", "job_states", "past_jobs")
 
 
 def envelope(

@@ -138,8 +138,8 @@ def _state(job: Any) -> Object:
         "dependency": job.dependency,
         "requeue": job.requeue,
         "restart_cnt": job.restarts,
-        "exit_code": _exit_code(job.exit_code, job.exit_signal),
-        "derived_exit_code": _exit_code(job.step_exit_code, job.step_exit_signal),
+        "exit_code": exit_code_object(job.exit_code, job.exit_signal),
+        "derived_exit_code": exit_code_object(job.step_exit_code, job.step_exit_signal),
     }
 
 
@@ -241,7 +241,7 @@ def _states(job: Any) -> list[str]:
     return list(dict.fromkeys((job.base_state, job.state)))
 
 
-def _exit_code(code: int, signal_number: int) -> Object:
+def exit_code_object(code: int, signal_number: int) -> Object:
     return {
         "status": ["SIGNALED" if signal_number else "ERROR" if code else "SUCCESS"],
         "return_code": UNSET if signal_number else number(code),
