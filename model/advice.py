@@ -122,7 +122,8 @@ class Impact(Record, frozen=True):
     """What a change to a reservation would do."""
 
     refusal: Failure | None = None
-    # As it would be, or if it is deleted as it was. After a refusal, as it was asked for.
+    # As it would be, or if it is deleted as it was. After a refusal, as it was asked for,
+    # but without its flags.
     reservation: ReservationView | None = None
     added_nodes: tuple[str, ...] = ()
     removed_nodes: tuple[str, ...] = ()

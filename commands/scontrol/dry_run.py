@@ -14,6 +14,8 @@ from rowel.formatting import advice
 from rowel.model import hostlist
 from rowel.model.advice import Impact
 from rowel.model.errors import RowelError
+from rowel.model.reservation import ReservationView
+from rowel.model.resources import format_counted
 from rowel.model.words import counted, listed
 from rowel.proto.wire import from_wire
 
@@ -59,15 +61,7 @@ def _show(page: prose.Page, impact: Impact, verb: str) -> None:
     else:
         page.text(f"{subject} would be {verb}.", prose.GREEN)
     if shown:
-        page.heading("The reservation")
-        start = advice.moment(style, shown.start)
-        end = advice.moment(style, shown.end, since=shown.start)
-        nodes = f"{counted(len(shown.nodes), 'node')}, {hostlist.fold(shown.nodes)},"
-        page.text(f"It has {nodes if shown.nodes else 'no node'} from {start} to {end}.")
-        for change, names in (("gains", impact.added_nodes), ("loses", impact.removed_nodes)):
-            if names and verb == "updated":
-                page.text(f"It {change} {hostlist.fold(names)}.")
-        page.text(_cost(impact, verb))
+        _show_reservation(page, impact, shown, verb)
     for heading, found, more in (
         ("Other reservations on those nodes", impact.conflicts, 0),
         ("Running jobs in the way", impact.running, impact.more_running),
@@ -81,6 +75,24 @@ def _show(page: prose.Page, impact: Impact, verb: str) -> None:
         _show_pending(page, impact)
     page.gap()
     page.text("This was a dry run. Nothing has changed.", prose.DIM)
+
+
+def _show_reservation(page: prose.Page, impact: Impact, shown: ReservationView, verb: str) -> None:
+    page.heading("The reservation")
+    start = advice.moment(page.style, shown.start)
+    end = advice.moment(page.style, shown.end, since=shown.start)
+    held = [f"{counted(shown.cpus, 'CPU')} on {hostlist.fold(shown.nodes)}"] if shown.nodes else []
+    held += filter(None, (format_counted(shown.gres), shown.licenses))
+    page.text(f"It has {listed(held) or 'no node'} from {start} to {end}.")
+    if shown.flags:
+        page.text(f"Its flags are {','.join(shown.flags)}.")
+    if shown.rule:
+        page.text(f"It repeats by the rule {shown.rule}.")
+    for change, names in (("gains", impact.added_nodes), ("loses", impact.removed_nodes)):
+        if names and verb == "updated":
+            page.text(f"It {change} {hostlist.fold(names)}.")
+    if impact.reserved_cpu_hours:
+        page.text(_cost(impact, verb))
 
 
 def _cost(impact: Impact, verb: str) -> str:

@@ -27,11 +27,12 @@ def run(session: Session, name: str, carry_out: Callable[[Session], object]) -> 
     )
 
 
-def passed_on(session: Session) -> list[str]:
-    """What stood before a subcommand that reads its own options."""
-    if "dry-run" not in session.arguments:
-        return []
-    return ["--dry-run", "--json"] if _wants_json(session.arguments) else ["--dry-run"]
+def passed_on(session: Session, words: list[str]) -> list[str]:
+    """The words of a subcommand that reads its own options, with those that stood before it."""
+    before = ["--dry-run"] if "dry-run" in session.arguments else []
+    if (before or "--dry-run" in words) and _wants_json(session.arguments):
+        before.append("--json")
+    return [*before, *words]
 
 
 def with_dry_run(command: Command) -> Command:

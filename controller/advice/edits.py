@@ -4,11 +4,13 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from rowel.controller.advice.probe import round_megabytes, round_minutes
+from rowel.controller.scheduler.fences import opening
 from rowel.controller.state.state import State
 from rowel.model.durations import MINUTE, planned_length, short_duration
+from rowel.model.identity import User
 from rowel.model.job import Job
 from rowel.model.record import replace
-from rowel.model.reservation import Flag
+from rowel.model.reservation import Flag, Reservation
 from rowel.model.resources import Counted, format_counted, parse_gres, parse_licenses
 from rowel.model.words import counted
 
@@ -56,8 +58,8 @@ def switches(state: State, job: Job, now: int) -> Iterator[Edit]:
     spec, shape = job.spec, job.spec.shape
     if spec.reservation:
         yield Edit(("ReservationName=",), {"reservation": ""}, "no reservation", 0.1)
-    for name, each in state.reservations.items():
-        if each.is_active(now) and Flag.MAINT not in each.flags and name != spec.reservation:
+    for each in open_reservations(state, job.user, spec.account, now):
+        if Flag.MAINT not in each.flags and (name := each.name) not in spec.reservation.split(","):
             yield Edit(
                 (f"ReservationName={name}",), {"reservation": name}, f"reservation {name}", 0.15
             )
@@ -72,6 +74,15 @@ def switches(state: State, job: Job, now: int) -> Iterator[Edit]:
     for name, partition in state.partitions.items():
         if name not in spec.partitions and not partition.hidden:
             yield Edit((f"Partition={name}",), {"partitions": (name,)}, f"partition {name}", 0.2)
+
+
+def open_reservations(state: State, user: User, account: str, now: int) -> list[Reservation]:
+    """Root may name any reservation, but is pointed only to those that list it."""
+    return [
+        each
+        for each in state.reservations.values()
+        if opening(each, now) == now and (user.uid or each.lists(user, state.lineage(account)))
+    ]
 
 
 def dials(state: State, job: Job) -> Iterator[Dial]:

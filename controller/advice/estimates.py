@@ -2,6 +2,7 @@
 
 from rowel.controller.advice.edits import time_limit
 from rowel.controller.advice.trial import Trial
+from rowel.controller.scheduler.fences import held_until
 from rowel.controller.scheduler.plan import Forecast
 from rowel.controller.state.transaction import Rule, Transaction
 from rowel.model.advice import Estimate
@@ -58,7 +59,7 @@ def from_begin_time(trial: Trial, job_id: int) -> Trial:
 
     def end_of(job: Job) -> int:
         if job.held_shares:
-            return job.expected_end(trial.now)
+            return held_until(trial.state, job, trial.now)
         if job.id not in trial.starts:
             return UNLIMITED
         return trial.starts[job.id] + planned_length(time_limit(trial.state, job))

@@ -9,6 +9,7 @@ from rowel.controller.advice.edits import time_limit
 from rowel.controller.advice.remedies import Remedies
 from rowel.controller.advice.trial import Trial
 from rowel.controller.scheduler.fences import cut_off
+from rowel.controller.scheduler.membership import named
 from rowel.controller.scheduler.plan import Wait
 from rowel.controller.state import selection
 from rowel.controller.state.selection import Match
@@ -33,7 +34,7 @@ _LACKING_NODES = (
 
 def explain(trial: Trial, job_id: JobId, asker: User) -> Explanation:
     """Of an array, the next pending task is explained, or else a running or a failed one."""
-    matches = _named(trial.state, job_id)
+    matches = _matches(trial.state, job_id)
     job, tasks = min(matches, key=lambda match: _interest(match.job))
     target = JobId(job_id.id, str(tasks)) if tasks else obstacles.job_id_of(job)
     trial = trial.minding(job.id)
@@ -49,7 +50,7 @@ def explain(trial: Trial, job_id: JobId, asker: User) -> Explanation:
 
 def maintenance_ahead(trial: Trial, job_id: JobId) -> list[Obstacle]:
     """The maintenances that a job could not start before, even if no other job were waiting."""
-    job = _named(trial.state, job_id)[-1].job
+    job = _matches(trial.state, job_id)[-1].job
     if not job.pending:
         return []
     trial = trial.keeping(lambda each: not each.pending).minding(job.id)
@@ -64,7 +65,7 @@ def maintenance_ahead(trial: Trial, job_id: JobId) -> list[Obstacle]:
     return [each for each in found if each.kind is Kind.MAINTENANCE]
 
 
-def _named(state: State, job_id: JobId) -> list[Match]:
+def _matches(state: State, job_id: JobId) -> list[Match]:
     if job_id.step:
         raise InvalidArgument(f"{job_id} is a step: ask about its job", Cause.INVALID_JOB_ID)
     if matches := selection.named(state, job_id):
@@ -144,8 +145,8 @@ def _obstacles(
     state = trial.state
     if job.dependency:
         yield from obstacles.awaited(trial, job)
-    elif reason is Reason.RESERVATION and (own := state.reservation_of(job)):
-        yield obstacles.of_reservation(own, trial.now)
+    elif reason is Reason.RESERVATION:
+        yield from (obstacles.of_reservation(r, trial.now) for r in named(state, job, trial.now))
     elif reason is Reason.LICENSES:
         yield from obstacles.license_holders(trial, job)
     elif reason is Reason.ARRAY_TASK_LIMIT and job.array:

@@ -8,15 +8,14 @@ from rowel.controller.advice.edits import time_limit
 from rowel.controller.advice.explanations import MOST_LISTED
 from rowel.controller.advice.trial import Trial
 from rowel.controller.scheduler.eligibility import standing_reason
-from rowel.controller.scheduler.fences import in_the_way
+from rowel.controller.state import reservation_rivals
 from rowel.controller.state.state import State
-from rowel.controller.state.transaction import Rule
+from rowel.controller.state.transaction import Rule, Transaction
 from rowel.model.advice import AffectedJob, Effect, Impact, Obstacle
 from rowel.model.durations import HOUR, planned_length
 from rowel.model.edits import ListEdit
 from rowel.model.errors import PermissionDenied, RowelError
 from rowel.model.identity import User
-from rowel.model.job import Job
 from rowel.model.job_control import Failure
 from rowel.model.limits import UNLIMITED
 from rowel.model.record import replace
@@ -56,7 +55,7 @@ def of_change(
         impact = replace(impact, removed_nodes=old.nodes if old else ())
     after = after.at(after.now)  # an end that has been moved into the past takes effect
     affected = sorted(_affected(before, after), key=lambda each: list(Effect).index(each.effect))
-    window = new and new.occurrence(after.now, UNLIMITED)
+    window = new and new.upcoming(after.now)
     return replace(
         impact,
         pending=tuple(affected[: 10 * MOST_LISTED]),
@@ -78,14 +77,15 @@ def _behind(
         return _with_collisions(impact, after, after.state.reservations[name])
     if not (reservation := before.state.reservations.get(name)):
         return refused
-    own = (job for job in _running(before) if job.reservation_serial == reservation.serial)
+    running = (job for job in before.state.jobs.values() if job.active)
+    own = (job for job in running if job.reservation_serial == reservation.serial)
     impact = _described(refused, before, before, name, view)
     return _with_running(impact, [obstacles.of_job(before, job) for job in own])
 
 
 def _described(impact: Impact, before: Trial, after: Trial, name: str, view: View) -> Impact:
     old, new = before.state.reservations.get(name), after.state.reservations[name]
-    shown, window = view(after.state, new, after.now), new.occurrence(after.now, UNLIMITED)
+    shown, window = view(after.state, new, after.now), new.upcoming(after.now)
     seconds = window.end - max(window.start, after.now) if window else 0
     had, has = set(old.nodes if old else ()), set(new.nodes)
     return replace(
@@ -98,33 +98,28 @@ def _described(impact: Impact, before: Trial, after: Trial, name: str, view: Vie
 
 
 def _with_collisions(impact: Impact, trial: Trial, reservation: Reservation) -> Impact:
-    state, now, nodes = trial.state, trial.now, set(reservation.nodes)
+    tx, nodes = Transaction(trial.state, trial.now, None), set(reservation.nodes)
+    standing, licenses = reservation.standing(tx.now), obstacles.license_names(reservation.licenses)
     conflicts = [
-        obstacles.of_reservation(other, window.start, nodes)
-        for other in state.reservations.values()
-        if other is not reservation
-        and not nodes.isdisjoint(other.nodes)
-        and (window := other.occurrence(max(now, reservation.start), reservation.end))
+        obstacles.of_reservation(other, max(tx.now, standing.start), nodes)
+        for other in reservation_rivals.others(tx, reservation)
+        if (nodes.intersection(other.nodes) or licenses & obstacles.license_names(other.licenses))
+        and standing.meets(other)
     ]
-    running = [
-        obstacles.of_job(trial, job, nodes)
-        for job in _running(trial)
-        if not nodes.isdisjoint(job.started.nodes)
-        and reservation
-        in in_the_way(
-            state, job.started.nodes, state.reservation_of(job), now, job.expected_end(now)
-        )
-    ]
+    jobs = {job.id: job for _, job in reservation_rivals.jobs_in_window(tx, reservation, nodes)}
+    # One that has only parts of nodes, and was not forced, has found room beside their jobs.
+    if reservation.portions and Flag.IGNORE_JOBS not in reservation.flags:
+        jobs.clear()
+    outsiders = (
+        job for _, job in sorted(jobs.items()) if job.reservation_serial != reservation.serial
+    )
+    running = [obstacles.of_job(trial, job, nodes) for job in outsiders]
     return _with_running(replace(impact, conflicts=tuple(conflicts[:MOST_LISTED])), running)
 
 
 def _with_running(impact: Impact, running: list[Obstacle]) -> Impact:
     more = max(0, len(running) - MOST_LISTED)
     return replace(impact, running=tuple(running[:MOST_LISTED]), more_running=more)
-
-
-def _running(trial: Trial) -> Iterator[Job]:
-    return (job for job in trial.state.jobs.values() if job.active)
 
 
 def _affected(before: Trial, after: Trial) -> Iterator[AffectedJob]:
@@ -163,7 +158,7 @@ def _work_lost(before: Trial, after: Trial, until: int) -> float:
         if not estimate:
             return 0
         length = planned_length(time_limit(trial.state, trial.state.jobs[job_id]))
-        return estimate.cpus * max(0, min(estimate.start + length, until) - estimate.start)
+        return estimate.cpus * max(0, min(length, until - trial.starts[job_id]))
 
     moved = {job_id for job_id, _ in before.starts.items() ^ after.starts.items()}
     return round(max(0, sum(work(before, each) - work(after, each) for each in moved)) / HOUR, 2)

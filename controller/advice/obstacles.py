@@ -7,7 +7,7 @@ from itertools import takewhile
 
 from rowel.controller.advice.edits import time_limit
 from rowel.controller.advice.trial import Trial
-from rowel.controller.scheduler.fences import in_the_way
+from rowel.controller.scheduler.fences import held_until, notice_of
 from rowel.controller.state import selection
 from rowel.controller.state.state import State
 from rowel.model.advice import Estimate, Kind, Obstacle
@@ -19,7 +19,7 @@ from rowel.model.job import Job
 from rowel.model.job_ids import JobId
 from rowel.model.limits import UNLIMITED
 from rowel.model.node import NOT_RESPONDING
-from rowel.model.reservation import Flag, Reservation
+from rowel.model.reservation import Flag, Reservation, crosses
 from rowel.model.resources import parse_licenses
 
 # Users' text is cut to this, so that an answer stays small.
@@ -39,15 +39,14 @@ def candidates(state: State, job: Job) -> set[str]:
             named = demand.required.bit_count() >= demand.fewest_nodes()
             found |= demand.required if named else demand.nodes
     names, own = set(state.demands.inventory.names(found)), state.reservation_of(job)
-    return names.intersection(own.nodes) or names if own else names
+    return names.intersection(own.nodes) or names if own and own.confines else names
 
 
 def fences(trial: Trial, job: Job, nodes: Set[str], until: int = 0) -> list[Obstacle]:
     """The reservations that the job would reach if it started now, or that come before `until`."""
-    state, now = trial.state, trial.now
-    end = max(until, now + planned_length(job.spec.time_min or time_limit(state, job)))
-    crossed = in_the_way(state, nodes, state.reservation_of(job), now, end)
-    return sorted((of_reservation(each, now, nodes) for each in crossed), key=lambda o: o.start)
+    crossed = (each for each in _crossed(trial, job, until) if not nodes.isdisjoint(each.nodes))
+    found = (of_reservation(each, trial.now, nodes) for each in crossed)
+    return sorted(found, key=lambda each: each.start)
 
 
 def outages(trial: Trial, nodes: Set[str]) -> list[Obstacle]:
@@ -88,13 +87,19 @@ def planned_ahead(trial: Trial, job: Job, nodes: Set[str]) -> Iterator[Obstacle]
 
 
 def license_holders(trial: Trial, job: Job) -> Iterator[Obstacle]:
-    def names(job: Job) -> set[str]:
-        return {each.name for each in parse_licenses(job.spec.shape.licenses)}
-
-    wanted, ahead = names(job), set(takewhile(job.id.__ne__, trial.plan.forecasts))
+    wanted = license_names(job.spec.shape.licenses)
+    for reservation in _crossed(trial, job):
+        if wanted & license_names(reservation.licenses):
+            yield of_reservation(reservation, trial.now)
+    ahead = set(takewhile(lambda other: other != job.id, trial.plan.forecasts))
     for other in trial.state.jobs.values():
-        if (other.held_shares or other.id in ahead) and wanted & names(other):
+        in_play = other.held_shares or other.id in ahead
+        if in_play and wanted & license_names(other.spec.shape.licenses):
             yield of_job(trial, other)
+
+
+def license_names(text: str) -> set[str]:
+    return {each.name for each in parse_licenses(text)}
 
 
 def awaited(trial: Trial, job: Job) -> Iterator[Obstacle]:
@@ -106,7 +111,7 @@ def awaited(trial: Trial, job: Job) -> Iterator[Obstacle]:
 def of_job(trial: Trial, job: Job, among: Set[str] | None = None) -> Obstacle:
     nodes: Iterable[str] = ()
     if job.held_shares:
-        kind, start, end = Kind.RUNNING, job.started.start, job.expected_end(trial.now)
+        kind, start, end = Kind.RUNNING, job.started.start, held_until(trial.state, job, trial.now)
         nodes = (share.node for share in job.held_shares)
     elif job.finished:
         kind, start, end = Kind.FINISHED, 0, job.end_time
@@ -122,7 +127,7 @@ def of_job(trial: Trial, job: Job, among: Set[str] | None = None) -> Obstacle:
 
 def of_reservation(reservation: Reservation, since: int, among: Set[str] | None = None) -> Obstacle:
     """Its first window that ends after `since`."""
-    window = reservation.occurrence(since, UNLIMITED) or reservation
+    window = reservation.upcoming(since) or reservation
     return Obstacle(
         Kind.MAINTENANCE if Flag.MAINT in reservation.flags else Kind.RESERVATION,
         reservation.name,
@@ -131,6 +136,13 @@ def of_reservation(reservation: Reservation, since: int, among: Set[str] | None 
         window.end,
         note=reservation.comment[:LONGEST_NOTE],
     )
+
+
+def _crossed(trial: Trial, job: Job, until: int = 0) -> list[Reservation]:
+    state, own = trial.state, trial.state.reservation_of(job)
+    end = max(until, trial.now + planned_length(job.spec.time_min or time_limit(state, job)))
+    everyone = state.reservations.values()
+    return [each for each in everyone if crosses(each, own, trial.now, end, notice_of(job))]
 
 
 def _has_free_cpus(state: State, node: str) -> bool:

@@ -9,8 +9,8 @@ from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
-from rowel.controller.advice.edits import size_text
-from rowel.controller.advice.probe import PASTING_TIME, Probe, round_megabytes, round_minutes
+from rowel.controller.advice.edits import open_reservations, size_text
+from rowel.controller.advice.probe import Probe, round_megabytes, round_minutes
 from rowel.controller.advice.trial import Trial
 from rowel.controller.state import admission, submission
 from rowel.model.advice import Offer, Offers
@@ -24,7 +24,6 @@ from rowel.model.limits import UNLIMITED
 from rowel.model.partition import Partition
 from rowel.model.reasons import Reason
 from rowel.model.record import replace
-from rowel.model.reservation import Flag
 from rowel.model.values import unique
 
 _NOTHING = {
@@ -66,13 +65,11 @@ def available(trial: Trial, user: User, wanted: JobSpec) -> Offers:
             found += _offers_in(trial, user, wanted, partition, "")
         except RowelError as error:
             found.append(Offer(partition.name, note=error.detail))
-    for name, reservation in state.reservations.items():
-        if reservation.is_active(trial.now) and Flag.MAINT not in reservation.flags:
-            nodes = set(reservation.nodes)
-            homes = [each for each in chosen if not nodes.isdisjoint(each.nodes)]
-            for partition in homes:
-                with suppress(RowelError):  # it is not open to the user
-                    found += _offers_in(trial, user, wanted, partition, name)
+    for reservation in open_reservations(state, user, wanted.account, trial.now):
+        nodes = set(reservation.nodes)
+        for partition in (each for each in chosen if not nodes.isdisjoint(each.nodes)):
+            with suppress(RowelError):  # it is not open to the user
+                found += _offers_in(trial, user, wanted, partition, reservation.name)
     return Offers(tuple(found), complete=not trial.out_of_time())
 
 
@@ -100,9 +97,6 @@ class _Place:
         partition = trial.state.partitions[self._job.spec.partitions[0]]  # it may be an alternate
 
         self._longest = partition.max_time
-        own = trial.state.reservation_of(self._job)
-        if window := own and own.occurrence(trial.now, trial.now + 1):  # or it would be cut short
-            self._longest = min(self._longest, window.end - trial.now - PASTING_TIME)
         inventory = trial.state.demands.inventory
         members = inventory.partitions[partition.name]
         kinds = [kind for kind, nodes in inventory.kinds if nodes & members]

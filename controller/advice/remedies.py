@@ -12,14 +12,13 @@ from typing import NamedTuple
 
 from rowel.controller.advice import edits, obstacles
 from rowel.controller.advice.edits import Dial, Edit
-from rowel.controller.advice.probe import PASTING_TIME, Probe
+from rowel.controller.advice.probe import Probe
 from rowel.controller.advice.trial import Trial
 from rowel.controller.scheduler.plan import Start
 from rowel.controller.state import job_actions, job_updates, nodes, partitions, selection
 from rowel.controller.state.transaction import Rule
 from rowel.model import hostlist
 from rowel.model.advice import ADMINISTRATOR, CommandLine, Remedy
-from rowel.model.durations import MINUTE
 from rowel.model.errors import RowelError
 from rowel.model.identity import User
 from rowel.model.job import MAX_PRIORITY, Job, JobState
@@ -79,22 +78,13 @@ class Remedies:
         except RowelError:
             return
         job = selection.named(trial.state, self._target)[0].job
-        probe, (time, *others) = Probe(trial, job.id), edits.dials(trial.state, job)
-        # A reservation that the job did not ask for must not cut it short.
-        most_minutes = time.present
-        if job.reservation_serial != self._job.reservation_serial:
-            own = trial.state.reservation_of(job)
-            if window := own and own.occurrence(trial.now, trial.now + 1):
-                left = (window.end - trial.now - PASTING_TIME) // MINUTE
-                most_minutes = min(most_minutes, time.rounded(left))
-        if most_minutes < 1:
+        probe = Probe(trial, job.id, self._job.spec.reservation)
+        if probe.slot(job):
+            yield []
             return
-        ceilings = {time: most_minutes} | {d: d.present for d in others if d.least < d.present}
-        if probe.slot(_variant(job, ceilings)):
-            yield _edits(ceilings)
-            return
-        singly = [_turned_down(probe, job, ceilings, [dial]) for dial in ceilings]
-        yield from filter(None, singly if any(singly) else [_turned_down(probe, job, ceilings)])
+        dials = [each for each in edits.dials(trial.state, job) if each.least < each.present]
+        singly = [_turned_down(probe, job, [dial]) for dial in dials]
+        yield from filter(None, singly if any(singly) else [_turned_down(probe, job, dials)])
 
     def _steps(self, chosen: Sequence[Edit]) -> list[_Step]:
         steps, every = [], [*self._waivers, *chosen]
@@ -122,7 +112,7 @@ class Remedies:
         if not (start := self._start_in(changed)):
             return None
         with suppress(RowelError):
-            later = _carried_out(trial.at(trial.now + PASTING_TIME), steps, self._actors[needs])
+            later = _carried_out(trial.a_little_later, steps, self._actors[needs])
             if self._start_in(later):
                 return Remedy(self._effect(chosen, start, lead), _commands(steps), needs)
         return None
@@ -207,21 +197,18 @@ class Remedies:
         yield from (each for each in candidates[1:] if not self._trial.out_of_time())
 
 
-def _turned_down(
-    probe: Probe, job: Job, ceilings: dict[Dial, int], turned: Sequence[Dial] = ()
-) -> list[Edit]:
-    """Turn some dials, or else all, right down, and then each back up as far as it will go."""
-    turned = turned or list(ceilings)
-    values = ceilings | {dial: dial.least for dial in turned}
+def _turned_down(probe: Probe, job: Job, dials: Sequence[Dial]) -> list[Edit]:
+    """Turn the dials right down, and then each back up as far as it will go."""
+    values = {dial: dial.least for dial in dials}
     if not probe.slot(_variant(job, values)):
         return []
 
     def variant(dial: Dial, value: int) -> Job:
         return _variant(job, values | {dial: value})
 
-    for dial in turned:
-        most = probe.greatest(dial.least, ceilings[dial], partial(variant, dial))
-        values[dial] = most if most == ceilings[dial] else max(dial.least, dial.rounded(most))
+    for dial in dials:
+        most = probe.greatest(dial.least, dial.present, partial(variant, dial))
+        values[dial] = most if most == dial.present else max(dial.least, dial.rounded(most))
     return _edits(values)
 
 

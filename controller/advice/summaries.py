@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from rowel.controller.advice.edits import time_limit
 from rowel.controller.advice.trial import Trial
 from rowel.controller.scheduler.eligibility import standing_reason
+from rowel.controller.scheduler.fences import is_open, opening
+from rowel.controller.scheduler.membership import named
 from rowel.controller.scheduler.plan import Wait
 from rowel.controller.state.state import State
 from rowel.model import hostlist
@@ -46,7 +48,7 @@ WAITS = {
     Reason.NODES_UNAVAILABLE: "Too few of the nodes that suit it are in service.",
     Reason.LICENSES: "It needs licenses that are not free: {licenses}.",
     Reason.PRIORITY: "It waits behind {ahead} in partition {partition}.",
-    Reason.RESOURCES: "It is first in line in partition {partition}, and waits for free nodes.",
+    Reason.RESOURCES: "It is first in line in partition {partition}, and waits for room.",
 }
 _ENDINGS = {
     JobState.COMPLETED: "It completed",
@@ -134,17 +136,21 @@ def _ahead(trial: Trial, job: Job) -> str:
 
 
 def _own_reservation(trial: Trial, job: Job, limit: str) -> str:
-    own, name = trial.state.reservation_of(job), job.spec.reservation
-    window = own and own.occurrence(trial.now, UNLIMITED)
-    if not window:
-        return f"Its reservation, {name}, is over."
-    if window.start > trial.now:
-        return f"Its reservation, {name}, has not begun."
-    length = planned_length(job.spec.time_min or time_limit(trial.state, job))
-    if trial.state.settings.window_fit and trial.now + length > window.end:
-        left = short_duration(window.end - trial.now)
-        return f"Its time limit is {limit}, and its reservation, {name}, has {left} left."
-    return f"Its reservation, {name}, does not have what it asks for."
+    state, now = trial.state, trial.now
+    windows = [(each.upcoming(now), each) for each in named(state, job, now)]
+    window, own = min(
+        windows, key=lambda pair: pair[0].start if pair[0] else 0, default=(None, None)
+    )
+    if not (window and own):
+        return f"It can no longer run in reservation {job.spec.reservation}."
+    if opening(own, now) > now:
+        return f"Its reservation, {own.name}, has not begun."
+    if not is_open(
+        own, state.settings, now, planned_length(job.spec.time_min or time_limit(state, job))
+    ):
+        left = short_duration(window.end - now)
+        return f"Its time limit is {limit}, and its reservation, {own.name}, has {left} left."
+    return f"Its reservation, {own.name}, does not have what it asks for."
 
 
 def _fenced(trial: Trial, obstacles: Sequence[Obstacle], limit: str) -> str:

@@ -8,15 +8,19 @@ from functools import cached_property, partial
 from rowel.controller.scheduler.backfill import Pass, schedule
 from rowel.controller.scheduler.plan import Plan, Snapshot
 from rowel.controller.state import chores
+from rowel.controller.state.starts import carry_out
 from rowel.controller.state.state import State
 from rowel.controller.state.transaction import Rule, Transaction
 from rowel.model import record
+from rowel.model.durations import MINUTE
 from rowel.model.errors import FailedPrecondition
 from rowel.model.identity import User
 from rowel.model.job import Job
 from rowel.model.job_control import Receipt
 from rowel.model.reasons import Reason
 
+# What is suggested must still hold once the user has read it and pasted it.
+PASTING_TIME = MINUTE
 # A queue with no more jobs than this is always tried whole.
 _SHORT_QUEUE = 2000
 
@@ -52,6 +56,10 @@ class Trial:
         later = replace(self, now=time)
         return later.after(partial(chores.attend, found=found))[0] if found.has_chores else later
 
+    @cached_property
+    def a_little_later(self) -> "Trial":
+        return self.at(self.now + PASTING_TIME)
+
     def keeping(self, wanted: Callable[[Job], bool]) -> "Trial":
         kept = frozenset(job.id for job in self._jobs() if wanted(job))
         return replace(self, kept=kept, newest=self.state.counters.job_id)
@@ -79,7 +87,10 @@ class Trial:
     @cached_property
     def starts(self) -> dict[int, int]:
         """When each job that has a slot is expected to start."""
-        later = {job_id: forecast.start for job_id, forecast in self.plan.forecasts.items()}
+        plan = self.plan
+        if plan.starts:  # the controller plans afresh once they have been carried out
+            plan = self.after(partial(carry_out, plan=plan))[0].plan
+        later = {job_id: forecast.start for job_id, forecast in plan.forecasts.items()}
         return later | {start.job.id: self.now for start in self.plan.starts}
 
     @cached_property
@@ -90,14 +101,15 @@ class Trial:
         deeper = record.replace(self.state.settings, plan_depth=len(self._snapshot.jobs))
         return schedule(replace(self._snapshot, settings=deeper), self.now)
 
-    def new_pass(self) -> Pass:
-        return Pass(self._snapshot, self.now)
+    def new_pass(self, *stand_ins: Job) -> Pass:
+        """The stand-ins take the places of the jobs with their ids."""
+        jobs = {**self._snapshot.jobs, **{job.id: job for job in stand_ins}}
+        return Pass(replace(self._snapshot, jobs=jobs), self.now)
 
     @cached_property
     def _snapshot(self) -> Snapshot:
-        snapshot = self.state.snapshot(self.silent)
-        snapshot.jobs = {job.id: job for job in self._jobs() if _matters(job)}
-        return snapshot
+        jobs = {job.id: job for job in self._jobs() if _matters(job)}
+        return replace(self.state.snapshot(self.silent), jobs=jobs)
 
     def _jobs(self) -> Iterable[Job]:
         if self.kept is None:

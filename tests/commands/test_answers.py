@@ -143,13 +143,16 @@ class TestDryRun:
             (f"create reservation {WORKS} --dry-run", "works would be created"),
             ("--dry-run update ReservationName=lab Duration=90", "lab would be updated"),
             ("--dry-run delete ReservationName=lab", "lab would be deleted"),
+            ("create-reservation --name x --nodes n1 --duration 5 --dry-run", "x would be created"),
+            ("--dry-run update-reservation --name lab --add-nodes n1", "lab would be updated"),
+            ("delete-reservation lab --dry-run", "lab would be deleted"),
         ],
     )
     def test_nothing_changes(self, cluster, line, verb):
         cluster.out("scontrol create-reservation --name lab --nodes n2 --duration 60")
         before = cluster.client.reservations()
         assert cluster.out(f"scontrol {line}").startswith(f"Reservation {verb}.\n")
-        assert json.loads(cluster.out(f"scontrol {line} --json"))["refusal"] is None
+        assert json.loads(cluster.out(f"scontrol --json {line}"))["refusal"] is None
         assert cluster.client.reservations() == before
 
     def test_a_refusal_is_the_real_one(self, cluster):

@@ -188,3 +188,36 @@ def test_a_search_that_runs_out_of_time_says_so(core):
     hurried = replace(core.trial(), time_left=lambda: -60)
     answer = explanations.explain(hurried, job, ALICE)
     assert (answer.complete, answer.start) == (False, at(180))
+
+
+def test_reservations_of_cores_and_of_licenses_are_named(core):
+    core.reserve("part", nodes="n[1-2]", cores=(2, 2), users="bob")
+    core.reserve("seats", licenses="matlab:2", flags="any_nodes", users="bob")
+    assert in_the_way(core.why(core.submit(licenses="matlab"))) == [("reservation", "seats", "")]
+    answer = core.why(core.submit(cpus=4))
+    assert in_the_way(answer)[0] == ("reservation", "part", "n1,n2")
+    assert commands(answer) == ["scontrol update JobId=2 CPUsPerTask=2"]
+
+
+def test_a_reservation_that_repeats_is_shown_by_its_next_window(core):
+    core.reserve("nightly", nodes="ALL", start=10, minutes=20, flags="maint,daily")
+    core.wait(60)
+    answer = core.why(core.submit(minutes=48 * 60))
+    assert (answer.obstacles[0].start, answer.start) == (at(24 * 60 + 10), 0)
+    assert commands(answer) == ["scontrol update JobId=1 TimeLimit=23:05:00"]
+
+
+def test_a_job_that_names_several_reservations(core):
+    core.reserve("late", nodes="n1", start=90)
+    core.reserve("soon", nodes="n2", start=30)
+    answer = core.why(core.submit(reservation="late,soon"))
+    assert (answer.summary, answer.start) == ("Its reservation, soon, has not begun.", at(30))
+
+
+def test_fewer_gpus():
+    core = Advised("GresTypes=gpu", cluster=ONE_PARTITION.replace("CPUs=4", "CPUs=4 Gres=gpu:4"))
+    core.submit(BOB, nodes=2, gres="gpu:1")
+    answer = core.why(core.submit(gres="gpu:4"))
+    assert commands(answer) == ["scontrol update JobId=2 Gres=gpu:3"]
+    core.follow(answer.remedies[0])
+    assert core.status(2) == "R n1"

@@ -72,3 +72,8 @@ def test_an_ordinary_user_gets_the_refusal_alone(core):
     core.reserve("course", nodes="n2")
     impact = core.dry_run("delete", "course", ALICE)
     assert (impact.refusal.cause, impact.reservation) == ("INVALID_USER", None)
+
+
+def test_no_offer_is_cut_short_by_a_reservation_that_draws_it_in(core):
+    core.reserve("magnet", nodes="ALL", minutes=20, flags="magnetic")
+    assert {each.time_limit for each in core.avail()} == {19 * 60}

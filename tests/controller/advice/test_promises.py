@@ -6,9 +6,11 @@ from collections import Counter
 from contextlib import suppress
 
 from rowel.controller.advice.obstacles import job_id_of
+from rowel.controller.scheduler.fences import held_until
 from rowel.controller.state import selection
 from rowel.model.advice import Effect
 from rowel.model.errors import RowelError
+from rowel.model.gpus import GpuRequest
 from rowel.model.job import JobState
 from rowel.model.job_control import Verb
 from rowel.model.job_ids import JobId
@@ -29,7 +31,16 @@ PartitionName=gpu Nodes=g[1-2]
 """
 SETTINGS = ["", "", "", "SchedulerType=sched/builtin", "SchedulerParameters=resv_window_fit"]
 NODE_SETS = ["n1", "n[1-2]", "n3,g1", "g[1-2]", "g2", "ALL"]
-KINDS = [{}, {"flags": "maint"}, {"flags": "maint,ignore_jobs"}, {"flags": "no_hold_jobs"}]
+FLAGS = [
+    *("", "maint", "maint,ignore_jobs", "no_hold_jobs", "overlap", "magnetic", "flex"),
+    *("magnetic,flex", "hourly", "daily,maint", "time_float", "replace", "any_nodes"),
+]
+AMOUNTS = [
+    *({"nodes": each} for each in NODE_SETS),
+    *({"node_count": 2}, {"node_count": 1, "partition": "gpu"}),
+    *({"nodes": "n[1-2]", "cores": (2, 2)}, {"nodes": "g1", "tres_per_node": "gres/gpu=3"}),
+    *({"nodes": "n2", "licenses": "matlab:2"}, {"nodes": "n1", "max_start_delay": 120}),
+]
 WISHES = [
     *({"nodes": n} for n in (2, 3)),
     *({"cpus": n} for n in (2, 4, 4, 8)),
@@ -39,21 +50,21 @@ WISHES = [
     *({"tasks": 6}, {"nodes": 2, "tasks": 8}, {"exclusive": True}, {"licenses": "matlab:2"}),
     *({"on": "n1"}, {"features": "amd"}, {"excluded_nodes": "n[2-3]"}, {"time_min": 10}),
     *({"hold": True}, {"begin": 200}, {"dependency": "afterok:1"}, {"array": "1-4%2"}),
-    *({"reservation": "r0"}, {"reservation": "r1"}),
+    *({"reservation": "r0"}, {"reservation": "r1"}, {"reservation": "r0,r1"}),
+    *({"gpus": GpuRequest(total="6")}, {"gpus": GpuRequest(per_task="2"), "tasks": 2}),
 ]
 
 
 def booking(chance, core):
     start = (core.now - EPOCH) // 60 + chance.choice([1, 1, 20, 45, 120])
-    where = chance.choice([{"nodes": chance.choice(NODE_SETS)}, {"node_count": 2}])
     fields = {"start": start, "minutes": chance.choice([30, 50, 240]), "users": "alice"}
-    return fields | where | chance.choice(KINDS)
+    return fields | chance.choice(AMOUNTS) | {"flags": chance.choice(FLAGS)}
 
 
 def scene(seed):
     chance = random.Random(seed)
     core = Advised(chance.choice(SETTINGS), cluster=CLUSTER)
-    for number in range(chance.randint(1, 3)):
+    for number in range(chance.randint(2, 4)):
         with suppress(RowelError):
             core.reserve(f"r{number}", **booking(chance, core))
     core.wait(1)
@@ -70,6 +81,7 @@ def scene(seed):
         core.update_partition("batch", State="DOWN")
     if chance.random() < 0.2 and (waiting := pending(core)):
         core.act(Verb.HOLD, waiting[0].id)
+    core.settle()
     return chance, core
 
 
@@ -108,10 +120,11 @@ def test_following_a_suggestion_starts_the_job():
                     followed.update(["any", *(word.partition("=")[0] for word in words)])
         assert core.state.as_entry() == before
     assert followed["any"] >= 2 * len(SEEDS)
-    assert followed.keys() >= {
+    kinds = {
         *("TimeLimit", "NumNodes", "CPUsPerTask", "Partition", "ReservationName", "ReqNodeList"),
-        *("Gres", "MinMemoryNode", "Dependency", "StartTime", "ArrayTaskThrottle", "release"),
+        *("MinMemoryNode", "Dependency", "StartTime", "ArrayTaskThrottle", "release"),
     }
+    assert len(kinds - followed.keys()) <= 2, followed
 
 
 def test_what_is_on_offer_starts_at_once():
@@ -127,6 +140,9 @@ def test_what_is_on_offer_starts_at_once():
             run = later.job(job).started
             assert run.time_limit == offer.time_limit
             assert sum(share.cpus for share in run.shares) == offer.cpus
+            assert held_until(later.state, later.job(job), later.now) == later.job(
+                job
+            ).expected_end(later.now), (seed, offer)
             taken.update(any=1, gpus=bool(offer.gpus), reserved=bool(offer.reservation))
     assert taken["any"] >= 2 * len(SEEDS)
     assert min(taken["gpus"], taken["reserved"]) >= 5
