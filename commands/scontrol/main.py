@@ -135,7 +135,7 @@ def run(invocation: Invocation, arguments: Arguments) -> int:
 def _carry_out(session: Session, words: list[str]) -> int:
     word, *rest = words
     if word in long_options.COMMANDS:
-        return long_options.run(session, word, [*rehearsal.passed_on(session), *rest])
+        return long_options.run(session, word, rehearsal.passed_on(session, rest))
     found = expand(word, [*SUBCOMMANDS, *REFUSED, *_LEAVE])
     if found in _LEAVE:
         return 0

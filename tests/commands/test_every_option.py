@@ -62,6 +62,7 @@ EXAMPLES = {
     | {
         **dict.fromkeys(("all", "oneliner", "json", "yaml"), ("", "show partition")),
         "details": ("", "show job 1"),
+        "dry-run": ("", "delete ReservationName=absent"),
         "future": ("", "show nodes"),
         "quiet": ("", "show job 99"),
         "verbose": ("", "-Q show job 99"),
