@@ -105,7 +105,7 @@ class Progress:
     @property
     def jobs(self) -> list[Job]:
         return sorted(
-            self._jobs.values(), key=lambda job: (job.array_id or job.id, _tasks(job).spans)
+            self._jobs.values(), key=lambda job: (job.array_id or job.id, tasks_of(job).spans)
         )
 
     def unfinished(self) -> Iterator[Job]:
@@ -140,9 +140,9 @@ class Progress:
     def _recall_purged(self) -> None:
         """Accounting may be ahead of the stream, and know a task that still counts as waiting."""
         shared = (job for job in self.unfinished() if job.count > 1)
-        waiting = [(job.array_id, _tasks(job)) for job in shared]
+        waiting = [(job.array_id, tasks_of(job)) for job in shared]
         for job in _from_accounting(self._client, self._ids):
-            own = _tasks(job)
+            own = tasks_of(job)
             counted = any(array == job.array_id and own.common(tasks) for array, tasks in waiting)
             if not counted and job.id not in self._jobs:
                 self._put(job)
@@ -150,7 +150,7 @@ class Progress:
     def _check_all_exist(self) -> None:
         arrays: dict[int | None, list[TaskSet]] = defaultdict(list)
         for job in self._jobs.values():
-            arrays[job.array_id].append(_tasks(job))
+            arrays[job.array_id].append(tasks_of(job))
         for wanted in self._ids:
             if wanted.tasks:
                 found = any(map(TaskSet.parse(wanted.tasks).common, arrays[wanted.id]))
@@ -188,5 +188,5 @@ def check_whole_jobs(ids: Sequence[JobId]) -> None:
         raise InvalidArgument(f"{steps[0]} is a step, and not a job", Cause.INVALID_JOB_ID)
 
 
-def _tasks(job: Job) -> TaskSet:
+def tasks_of(job: Job) -> TaskSet:
     return TaskSet.parse(job.label.partition("_")[2].strip("[]")) if job.array_id else TaskSet()

@@ -25,17 +25,31 @@ class TaskSet(Record, frozen=True):
 
     @classmethod
     def of(cls, indexes: Iterable[int]) -> "TaskSet":
-        return cls._joining(range(index, index + 1) for index in sorted(set(indexes)))
+        spans: list[tuple[int, int, int]] = []
+        rising, first = sorted(set(indexes)), 0
+        while first < len(rising):
+            last = min(first + 1, len(rising) - 1)
+            step = rising[last] - rising[first] or 1
+            while last + 1 < len(rising) and rising[last + 1] - rising[last] == step:
+                last += 1
+            spans.append((rising[first], rising[last] + 1, step))
+            first = last + 1
+        return cls(tuple(spans))
 
     @classmethod
     def parse(cls, text: str) -> "TaskSet":
         """`1,3,10-20:2`"""
         ranges = sorted(map(_range, split_list(text) or [text]), key=attrgetter("start"))
-        if all(before[-1] < after[0] for before, after in pairwise(ranges)):
+        if _apart(ranges):
             return cls._joining(ranges)
         if sum(map(len, ranges)) > _MAX_INTERLEAVED:
             raise _invalid(f"ranges that overlap may name at most {_MAX_INTERLEAVED} indexes")
         return cls.of(chain(*ranges))
+
+    @classmethod
+    def union(cls, sets: Iterable["TaskSet"]) -> "TaskSet":
+        ranges = list(starmap(range, sorted(span for each in sets for span in each.spans)))
+        return cls._joining(ranges) if _apart(ranges) else cls.of(chain(*ranges))
 
     @classmethod
     def _joining(cls, rising: Iterable[range]) -> "TaskSet":
@@ -134,6 +148,10 @@ def _range(item: str) -> range:
     if indexes[-1] >= MAX_ARRAY_SIZE:
         raise _invalid(f"the highest index is {MAX_ARRAY_SIZE - 1}")
     return indexes
+
+
+def _apart(ranges: list[range]) -> bool:
+    return all(before[-1] < after[0] for before, after in pairwise(ranges))
 
 
 def _overlap(one: range, other: range) -> range:

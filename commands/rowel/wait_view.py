@@ -8,11 +8,12 @@ from contextlib import contextmanager
 import msgspec
 
 from rowel.client.records import Job
-from rowel.client.watching import Progress
+from rowel.client.watching import Progress, tasks_of
 from rowel.commands import reports
 from rowel.commands.invocation import Invocation
 from rowel.commands.refusals import Exit
-from rowel.formatting.style import printable
+from rowel.formatting.job_values import job_label
+from rowel.formatting.style import Style, printable
 from rowel.model.arrays import TaskSet
 from rowel.model.job import STATE_CODES, UNFINISHED_STATES
 from rowel.model.job_ids import JobId
@@ -32,7 +33,8 @@ def wait(
     if json:
         reports.show_json(invocation, {"jobs": msgspec.to_builtins(jobs)})
     elif not quiet:
-        reports.show_table(invocation, ("JOB", "NAME", "STATE", "EXIT", "COUNT"), _rows(jobs))
+        headers = ("JOB", "NAME", "STATE", "EXIT", "COUNT")
+        reports.show_table(invocation, headers, _rows(jobs, invocation.style()))
     if not progress.finished:
         raise Exit(f"rowel: after {timeout} seconds: {summary(progress)}", status=TIMED_OUT)
     return max(job.exit_status for job in jobs)
@@ -46,16 +48,16 @@ def summary(progress: Progress) -> str:
     return ", ".join(f"{n} {state.lower()}{why.get(state, '')}" for state, n in counts if n)
 
 
-def _rows(jobs: list[Job]) -> Iterator[tuple[object, ...]]:
+def _rows(jobs: list[Job], style: Style) -> Iterator[tuple[object, ...]]:
     """An array's tasks share a row if they have ended alike."""
-    alike: dict[tuple[int, str, str, str], list[str]] = defaultdict(list)
+    alike: dict[tuple[int, str, str, str], list[TaskSet]] = defaultdict(list)
     for job in jobs:
-        label = JobId.parse(job.label)
         status = f"{job.exit_code}:{job.exit_signal}" if job.finished else "-"
-        alike[label.id, job.name, job.state, status].append(label.tasks)
+        alike[job.array_id or job.id, job.name, job.state, status].append(tasks_of(job))
     for (job_id, *cells), parts in alike.items():
-        tasks = TaskSet.of(task for part in parts if part for task in TaskSet.parse(part))
-        yield JobId(job_id, str(tasks)), *cells, len(tasks) or 1
+        tasks = TaskSet.union(parts)
+        task, text = (tasks.first, "") if len(tasks) == 1 else (-1, str(tasks))
+        yield job_label(style, job_id, task, text, 0), *cells, len(tasks) or 1
 
 
 @contextmanager

@@ -80,6 +80,7 @@ def test_stepped_ranges_behave_as_sets(ours, theirs):
         for written in (ours, theirs)
     )
     assert tasks.common(others) == TaskSet.of(set(tasks) & set(others))
+    assert TaskSet.union([tasks, others]) == TaskSet.of(set(tasks) | set(others))
     assert list(tasks.without(others)) == sorted(set(tasks) - set(others))
 
 
