@@ -97,3 +97,13 @@ def test_refused_before_anything_is_submitted(shared, options, complaint):
     before = shared.client.describe().next_job_id
     assert complaint in shared.run(f"srun {options} true").err
     assert shared.client.describe().next_job_id == before
+
+
+def test_sallocs_command_waits_for_prolog_on_every_node():
+    cluster = Cluster("Prolog={folder}/prolog")
+    prolog = cluster.folder / "prolog"
+    prolog.write_text(f"#!/bin/sh\nsleep 0.5; touch {cluster.work}/$SLURMD_NODENAME\n")
+    prolog.chmod(0o755)
+    with cluster:
+        result = cluster.shell("salloc -N2 ls n1 n2")
+    assert (result.status, "Nodes n[1-2] are ready for job" in result.err) == (0, True)
