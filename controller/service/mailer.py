@@ -44,7 +44,8 @@ class Mailer:
                 await asyncio.sleep(1)  # however many jobs change
                 sleep = self._correspondence.next_time(now) - self._clock()
                 with suppress(TimeoutError):
-                    await asyncio.wait_for(self._changed.wait(), min(sleep, _LONGEST_SLEEP))
+                    async with asyncio.timeout(min(sleep, _LONGEST_SLEEP)):
+                        await self._changed.wait()
         finally:
             self._writer.listeners.remove(self._note)
             for lane in self._lanes:

@@ -45,7 +45,8 @@ async def watch(
             if end is not None and time.monotonic() >= end:
                 return
             with suppress(TimeoutError):
-                await asyncio.wait_for(changed.wait(), end and end - time.monotonic())
+                async with asyncio.timeout(end and end - time.monotonic()):
+                    await changed.wait()
 
 
 class _Watcher:
