@@ -139,7 +139,8 @@ class Step:
             except RowelError as error:
                 if error.cause is not Cause.NODES_BUSY or "immediate" in self._arguments:
                     lead = f"Unable to create step for job {job_id}: " if error.cause.value else ""
-                    raise refusal(error, f"srun: error: {lead}{{}}") from None
+                    line = f"srun: error: {lead}{{}}"
+                    raise refusal(error, line, note="srun: error: {}") from None
                 if not waited:
                     waited = True
                     inform(
