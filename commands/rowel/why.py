@@ -65,7 +65,7 @@ def _show_remedies(page: prose.Page, answer: Explanation) -> None:
         if remedies:
             page.heading(heading)
         for remedy in remedies:
-            page.text(remedy.effect + (remedy.needs and f" This takes {remedy.needs}."))
+            page.text(remedy.effect + (remedy.needs and f" Ask {remedy.needs} to run:"))
             page.command(*(each.words for each in remedy.commands))
     if not answer.complete:
         page.gap()

@@ -18,7 +18,7 @@ from rowel.model.words import counted
 class Edit(NamedTuple):
     words: tuple[str, ...]
     fields: dict[str, Any]
-    phrase: str
+    phrase: str  # a place begins with "in", and anything else follows "with"
     # How much the user gives up, from 0 to 1. It orders the suggestions.
     cost: float = 0.0
 
@@ -61,7 +61,7 @@ def switches(state: State, job: Job, now: int) -> Iterator[Edit]:
     for each in open_reservations(state, job.user, spec.account, now):
         if Flag.MAINT not in each.flags and (name := each.name) not in spec.reservation.split(","):
             yield Edit(
-                (f"ReservationName={name}",), {"reservation": name}, f"reservation {name}", 0.15
+                (f"ReservationName={name}",), {"reservation": name}, f"in reservation {name}", 0.15
             )
     for key, field, phrase, cost in (
         ("Contiguous=no", "contiguous", "nodes that need not be neighbours", 0.2),
@@ -73,7 +73,7 @@ def switches(state: State, job: Job, now: int) -> Iterator[Edit]:
             yield Edit((key,), {field: type(value)()}, phrase, cost)
     for name, partition in state.partitions.items():
         if name not in spec.partitions and not partition.hidden:
-            yield Edit((f"Partition={name}",), {"partitions": (name,)}, f"partition {name}", 0.2)
+            yield Edit((f"Partition={name}",), {"partitions": (name,)}, f"in partition {name}", 0.2)
 
 
 def open_reservations(state: State, user: User, account: str, now: int) -> list[Reservation]:

@@ -130,10 +130,10 @@ class Remedies:
 
     def _effect(self, chosen: Sequence[Edit], start: Start, lead: str) -> str:
         phrases = [each.phrase for each in (*self._waivers, *chosen)]
-        conditions = [
-            *filter(None, [lead, "once released" if self._job.hold else ""]),
-            *([f"with {listed(phrases)}"] if phrases else []),
-        ]
+        places = [each for each in phrases if each.startswith("in ")]
+        rest = listed([each for each in phrases if each not in places])
+        released = "once released" if self._job.hold else ""
+        conditions = list(filter(None, [lead, released, *places, rest and f"with {rest}"]))
         names = [share.node for share in start.shares]
         text = f"{listed(conditions)}, {'a task' if start.job.size > 1 else 'it'} starts now"
         text += f" on {hostlist.fold(names)}"

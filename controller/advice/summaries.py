@@ -56,6 +56,7 @@ _ENDINGS = {
     JobState.FAILED: "It failed",
     JobState.TIMEOUT: "It ran out of time",
     JobState.NODE_FAIL: "It was ended by the failure of a node",
+    JobState.OUT_OF_MEMORY: "It ran out of memory",
     JobState.PREEMPTED: "It was preempted",
     JobState.DEADLINE: "It could not end by its deadline, and was dropped",
 }
@@ -99,16 +100,18 @@ def of_started(trial: Trial, job: Job) -> str:
 
 
 def _facts(state: State, job: Job, wait: Wait) -> dict[str, str]:
-    spec, first = job.spec, state.partitions[job.spec.partitions[0]]
-    most_nodes = counted(min(first.max_nodes, len(first.nodes)), "node")
+    """Of several partitions, the most generous limits are given."""
+    spec, partitions = job.spec, [state.partitions[name] for name in job.spec.partitions]
+    least_nodes = max(1, min(each.min_nodes for each in partitions))
+    most_nodes = max(min(each.max_nodes, len(each.nodes)) for each in partitions)
     return {
         "reason": wait.reason.text(wait.detail),
         "detail": wait.detail,
         "partition": listed(spec.partitions, "or"),
         "account": f"account {spec.account}" if spec.account else "a job without an account",
         "limit": short_duration(spec.time_min or time_limit(state, job)),
-        "max_time": short_duration(first.max_time),
-        "node_limits": f"from {max(first.min_nodes, 1)} to {most_nodes}",
+        "max_time": short_duration(max(each.max_time for each in partitions)),
+        "node_limits": f"from {least_nodes} to {counted(most_nodes, 'node')}",
         "requeues": counted(job.system_requeues, "time"),
         "comment": job.system_comment and f" {job.system_comment}",
         "throttle": counted(job.array.throttle if job.array else 0, "task"),
