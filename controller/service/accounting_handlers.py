@@ -11,6 +11,7 @@ from rowel.controller.accounting import history, search
 from rowel.controller.accounting.ledger import Ledger
 from rowel.controller.service import identity
 from rowel.controller.service.context import Context
+from rowel.controller.service.job_listing import CHUNK_BYTES
 from rowel.controller.state import associations
 from rowel.controller.state.transaction import Transaction
 from rowel.model.accounting import JobSearch, Subject
@@ -26,7 +27,6 @@ from rowel.proto.common_pb2 import Receipt
 from rowel.proto.wire import from_wire, to_wire
 
 _CHUNK_EVENTS = 200
-CHUNK_BYTES = 3 << 20
 # Long questions must not take the threads in which the scheduler thinks.
 _READERS = ThreadPoolExecutor(4, "accounting")
 

@@ -228,6 +228,11 @@ def test_history_outlasts_a_reservation(site, me):
     )
 
 
+def test_history_asks_for_the_kind_of_a_name_that_two_have_had(site):
+    site.out("scontrol create-reservation --name n2 --nodes n2 --duration 1")
+    assert "n2 is a reservation and a node" in site.shell("rowel history n2").err
+
+
 def test_an_acknowledged_job_is_there_at_once_and_after_a_crash(site):
     first = site.submit("-H --wrap true")
     assert words(site, f"sacct -n -j {first} -o state") == ["PENDING"]

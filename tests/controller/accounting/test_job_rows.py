@@ -3,12 +3,14 @@
 from functools import partial
 
 from rowel.controller.state import agent_reports, steps
+from rowel.controller.state.entry import decode, encode
 from rowel.formatting.accounting_values import tres
 from rowel.formatting.style import Style
 from rowel.model.accounting import NO_EXIT, NOBODY
 from rowel.model.assignment import Event, Report
 from rowel.model.job_control import Verb
 from rowel.model.limits import UNLIMITED
+from rowel.model.record import replace
 from rowel.model.step import OUT_OF_MEMORY, ExitStatus, StepSpec, Usage
 
 from support.core import ALICE, ONE_NODE, TWO_NODES, Core, at
@@ -146,3 +148,12 @@ def test_gpus_are_kept_as_asked_for_and_as_given(open_books):
     assert tres(Style(), whole.step, whole.cpus, whole.memory, whole.node_count, whole.gres) == (
         "billing=2,cpu=2,gres/gpu:a100=2,gres/gpu=2,mem=200M,node=2"
     )
+
+
+def test_the_first_format_of_the_log_gives_steps_their_ends_too(core, books):
+    job = core.submit()
+    for code in (0, 4):
+        end_step(core, job, start_step(core, job), "n1", exit=ExitStatus(code))
+    core.finish(job, code=2)
+    core.log = [encode(replace(decode(data), version=1, ended_steps=())) for data in core.log]
+    assert [row.exit_code for row in books.rows(job, with_steps=True)] == [2, 2, 0, 4]
