@@ -6,6 +6,7 @@ is elected, whether the old one has died, is paused or is cut off, and nothing p
 
 import asyncio
 import logging
+import math
 import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
@@ -13,7 +14,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import grpc
-from google.protobuf.descriptor import MethodDescriptor
 from google.protobuf.message import Message
 
 from rowel.model.conf.settings import Settings
@@ -29,7 +29,7 @@ logger = logging.getLogger(__name__)
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.05, 0.5
 _CONNECT_SECONDS = 4.0
 _PING_SECONDS = 2.0
-# A call waits this long for a leader. Its sender then learns why, and tries again.
+# A call waits at most this long for a leader. Its sender then learns why, and tries again.
 _VACANCY_SECONDS = 1.0
 _CALL_SECONDS = 10.0
 _BROKEN = (
@@ -67,9 +67,11 @@ class Controllers:
         await asyncio.gather(*map(self._keep, self._links))
 
     @asynccontextmanager
-    async def calling(self, start: Callable[[grpc.aio.Channel], Any]) -> AsyncIterator[Any]:
+    async def calling(
+        self, start: Callable[[grpc.aio.Channel], Any], seconds_left: float | None = None
+    ) -> AsyncIterator[Any]:
         """Holds the call that `start` makes to the leader, and ends it if another takes over."""
-        leader = await self._leader()
+        leader = await self._leader(min(_VACANCY_SECONDS, (seconds_left or math.inf) / 2))
         assert leader.channel
         call = start(leader.channel)
         leader.calls.add(call)
@@ -99,9 +101,9 @@ class Controllers:
     async def ping(self) -> list[Ping]:
         return await asyncio.gather(*map(self._ping, self._links))
 
-    async def _leader(self) -> _Link:
+    async def _leader(self, patience: float) -> _Link:
         with suppress(TimeoutError):
-            async with asyncio.timeout(_VACANCY_SECONDS):
+            async with asyncio.timeout(patience):
                 while not self._claimants:
                     await self._led.wait()
                 return self._claimants[-1]
@@ -158,7 +160,7 @@ class Controllers:
 
 
 def _watch(channel: grpc.aio.Channel) -> Any:
-    method: MethodDescriptor = tls.MEMBERSHIP.methods_by_name["WatchLeadership"]
+    method = tls.MEMBERSHIP.methods_by_name["WatchLeadership"]
     stub: Any = channel.unary_stream(wire.method_path(method), None, pb.Leadership.FromString)
     return stub(b"")
 

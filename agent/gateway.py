@@ -62,7 +62,7 @@ class Gateway:
                 kind: Any = channel.unary_stream if method.server_streaming else channel.unary_unary
                 return kind(wire.method_path(method))(data, metadata=((tls.CALLER_KEY, caller),))
 
-            async with self._controllers.calling(start) as forwarded:
+            async with self._controllers.calling(start, call.time_remaining()) as forwarded:
                 yield forwarded
 
     async def _ping(self, data: bytes, call: serving.Call) -> bytes:

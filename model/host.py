@@ -17,6 +17,7 @@ LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
 MAX_INVITATION_SECONDS = 30 * DAY
 # A certificate's common name holds 64 characters.
 _HOST_NAME = re.compile(r"\w[\w.-]{0,63}", re.ASCII)
+_ADDRESS = re.compile(r"(?:[\w:-]{1,63}\.)*[\w:-]{1,63}\.?", re.ASCII)
 
 
 class HostRole(StrEnum):
@@ -88,6 +89,20 @@ class Endpoint(NamedTuple):
 def check_host_name(name: str) -> None:
     if not _HOST_NAME.fullmatch(name):
         raise InvalidArgument(f"{name[:80]!r} is not a host name of at most 64 characters")
+
+
+def check_controllers(settings: Settings) -> None:
+    """`rowel up` has no use for these lines, so they are checked only where they count."""
+    if not settings.controller_hosts:
+        raise InvalidArgument("several hosts need a SlurmctldHost line")
+    controller_port(settings)
+    names = [each.name for each in controllers(settings)]
+    for text, (name, address) in zip(settings.controller_hosts, controllers(settings), strict=True):
+        whole = text in (name, f"{name}({address})")
+        if not (whole and _HOST_NAME.fullmatch(name) and _ADDRESS.fullmatch(address)):
+            raise InvalidArgument(f"SlurmctldHost={text[:80]} is not NAME or NAME(ADDRESS)")
+        if names.count(name) > 1:
+            raise InvalidArgument(f"SlurmctldHost={name} is given twice")
 
 
 def controllers(settings: Settings) -> list[Endpoint]:

@@ -14,7 +14,8 @@ from rowel.commands.rowel import folders
 from rowel.model import host as hosts
 from rowel.model.conf.config import Config, read_config
 from rowel.model.conf.settings import Settings
-from rowel.model.errors import FailedPrecondition, InvalidArgument, PermissionDenied
+from rowel.model.conf.syntax import blaming
+from rowel.model.errors import FailedPrecondition, PermissionDenied
 from rowel.model.host import HostRole
 from rowel.transport import certificates, join_token
 from rowel.transport.certificates import Authority
@@ -25,11 +26,8 @@ _KNOCK_SECONDS = 1.0
 
 def site_config(conf: Path | None) -> Config:
     config, _ = read_config(str(conf or discovery.SITE_CONF), ThisMachine())
-    if not config.settings.controller_hosts:
-        raise InvalidArgument(f"{config.settings.path}: several hosts need a SlurmctldHost line")
-    hosts.controller_port(config.settings)
-    for controller in hosts.controllers(config.settings):
-        hosts.check_host_name(controller.name)
+    with blaming(config.settings.path):
+        hosts.check_controllers(config.settings)
     return config
 
 
