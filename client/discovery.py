@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from rowel.client.machine import ThisMachine
+from rowel.client.recall import while_unchanged
 from rowel.model.conf.syntax import last_value, read_lines, socket_dir
 from rowel.model.errors import Cause, InvalidArgument, Unavailable
 
@@ -37,7 +38,12 @@ def find_controller(environment: Mapping[str, str], directory: str, uid: int) ->
 
 
 def configured_address(conf: Path) -> str:
-    lines = read_lines(str(conf), ThisMachine())
+    return _address_in(str(conf))
+
+
+@while_unchanged
+def _address_in(conf: str, machine: ThisMachine) -> str:
+    lines = read_lines(conf, machine)
     folder, state = last_value(lines, "RowelSocketDir"), last_value(lines, "StateSaveLocation")
     if not (folder or state):
         raise InvalidArgument(f"{conf}: StateSaveLocation is missing")

@@ -18,6 +18,7 @@ from grpc_reflection.v1alpha import reflection
 from rowel.model.errors import InvalidArgument, RowelError
 from rowel.model.limits import MAX_MESSAGE_BYTES
 from rowel.proto import wire
+from rowel.transport.minting import minting
 from rowel.transport.refusals import as_status
 from rowel.transport.tokens import Tokens
 
@@ -25,7 +26,6 @@ logger = logging.getLogger(__name__)
 
 Call = grpc.aio.ServicerContext[Any, Any]
 
-_BACKLOG = 4096
 _HEALTH_SECONDS = 1.0
 _OPTIONS = [
     ("grpc.so_reuseport", 0),
@@ -63,8 +63,7 @@ async def on_sockets(server: grpc.aio.Server, tokens: Tokens, folder: str) -> As
         server.add_insecure_port(f"unix:{quote(calls)}")
         await server.start()
         try:
-            minting = await asyncio.start_unix_server(tokens.serve, identities, backlog=_BACKLOG)
-            stack.callback(minting.close)
+            stack.enter_context(minting(tokens, identities))
             for name in names:
                 Path(folder, name).chmod(0o666)
             yield

@@ -4,21 +4,15 @@ gRPC in Python cannot see who is at the other end of a unix socket. So a caller 
 digest of its call to a second socket, where the kernel names the peer, and gets a token for it.
 """
 
-import asyncio
 import hmac
 import secrets
-import socket
 import struct
 import time
-from contextlib import suppress
 
 from rowel.model.errors import Unauthenticated
-from rowel.model.frames import PEER
-from rowel.proto.wire import DIGEST_BYTES
 
 _CLAIMS = struct.Struct("!IId16s")  # uid, gid, expiry, nonce
 _LIFETIME = 30.0
-_PATIENCE = 10.0
 
 
 class Tokens:
@@ -45,14 +39,6 @@ class Tokens:
             raise Unauthenticated("the call's token has expired or has been used")
         self._spent[nonce] = expiry
         return uid, gid
-
-    async def serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        peer = writer.get_extra_info("socket")
-        _, uid, gid = PEER.unpack(peer.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, PEER.size))
-        with suppress(OSError, asyncio.IncompleteReadError):
-            async with asyncio.timeout(_PATIENCE):
-                writer.write(self.mint(uid, gid, await reader.readexactly(DIGEST_BYTES)))
-        writer.close()
 
     def _seal(self, claims: bytes, call: bytes) -> bytes:
         return hmac.digest(self._key, claims + call, "sha256")
