@@ -39,7 +39,8 @@ class Resident:
     def run(self, idle_seconds: float) -> None:
         """Returns when it has retired, and its last call has ended."""
         self._listener.listen(socket.SOMAXCONN)  # now the kernel names this process as the peer
-        self._add_thread()
+        with self._counting:
+            self._add_thread()
         place.sweep(os.path.dirname(self._path))
         while self._calls or not self._retired:
             if not self._calls and not self._called.wait(idle_seconds):
