@@ -21,6 +21,7 @@ lint: $(VENV)/.installed-lint
 	$(BIN)/lint-imports
 
 bench: $(VENV)/.installed
+	$(BIN)/python benchmarks/commands.py
 	$(BIN)/python benchmarks/responsiveness.py
 	$(BIN)/python benchmarks/accounting.py
 

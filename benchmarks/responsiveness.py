@@ -7,9 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
-import timeit
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 
 import psutil
@@ -55,7 +53,6 @@ def live_figures() -> Iterator[tuple[str, str]]:
                 f"{statistics.median(delays):.0f} ms",
             )
             yield f"the same, worst of {STARTS}", f"{delays[-1]:.0f} ms"
-            yield "squeue from start to exit, median", f"{command_time(environment):.0f} ms"
         finally:
             subprocess.run(
                 [BIN / "rowel", "down", "--cancel-jobs"],
@@ -90,13 +87,6 @@ def start_delays(folder: str) -> Iterator[float]:
         for _ in client.watch_job(job_id):
             continue
         yield 1000 * (float(Path(folder, "started").read_text()) - submitted)
-
-
-def command_time(environment: dict[str, str]) -> float:
-    squeue = partial(
-        subprocess.run, [BIN / "squeue"], env=environment, check=True, capture_output=True
-    )
-    return 1000 * statistics.median(timeit.repeat(squeue, number=1, repeat=20))
 
 
 def pass_figures(nodes: int, jobs: int) -> Iterator[tuple[str, str]]:

@@ -23,6 +23,7 @@ from rowel.model.step import BATCH_STEP, Step
 from rowel.proto import job_pb2
 
 _fold = lru_cache(4096)(hostlist.fold)
+_reason_text = lru_cache(4096)(Reason.text)
 
 
 class Row(NamedTuple):
@@ -97,7 +98,7 @@ class JobColumns:
     def reason(self, job: Job) -> str:
         if job.pending:
             reason, detail = self._scheduling.wait_of(job, self._now)
-            return reason.text(detail)
+            return _reason_text(reason, detail)
         if job.end_reason is Reason.RAISED_SIGNAL:
             return job.end_reason.text(f"{job.exit.signal}({signal_description(job.exit.signal)})")
         return (job.hold if job.active and job.hold else job.end_reason).text()
