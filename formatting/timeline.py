@@ -12,7 +12,7 @@ from rich.text import Text
 from rowel.formatting.style import Style, printable
 from rowel.model import hostlist
 from rowel.model.calendar import Kind, Span
-from rowel.model.durations import DAY, HOUR, MINUTE, long_duration
+from rowel.model.durations import DAY, HOUR, MINUTE, whole_minutes
 
 _LOADS = "▁▂▃▄▅▆▇█"
 _PLANNED, _UNAVAILABLE, _IDLE = "░", "x", "·"
@@ -59,8 +59,9 @@ class Chart:
         groups = [names[first : first + size] for first in range(0, len(names), size)]
         longest = max(len(hostlist.fold(group)) for group in groups)
         self._margin = min(longest, _LONGEST_LABEL) + 1
-        self._columns = max(width - self._margin, _FEWEST_COLUMNS)
-        self._step = -(-length // self._columns)
+        self._width = max(width, self._margin + _FEWEST_COLUMNS)
+        self._step = whole_minutes(-(-length // (self._width - self._margin)))
+        self._columns = -(-length // self._step)
         self._rows = [_Row({name: cpus[name] for name in group}, self._columns) for group in groups]
         self._row_of = {
             name: row for row, group in zip(self._rows, groups, strict=True) for name in group
@@ -141,7 +142,7 @@ class Chart:
         line = Text()
         for mark, meaning, kind in items:
             item = Text.assemble((mark, _COLOURS[kind]), f" {printable(meaning)}   ")
-            if line and line.cell_len + item.cell_len > self._margin + self._columns:
+            if line and line.cell_len + item.cell_len > self._width:
                 yield line
                 line = Text()
             line += item
@@ -150,7 +151,7 @@ class Chart:
         small = (
             " A small letter: some of the row's nodes." if keys and self._rows[0].size > 1 else ""
         )
-        yield Text(f"A column is {long_duration(self._step)}.{small}", "dim")
+        yield Text(f"A column is {self._step // MINUTE} min.{small}", "dim")
 
 
 def _cells(row: _Row) -> list[_Cell]:

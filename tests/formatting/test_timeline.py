@@ -31,7 +31,7 @@ def test_a_row_for_each_node():
         "",
         "▂▅█ running   ░ planned",
         "x out of service   A works (maintenance)",
-        "A column is 00:15:00.",
+        "A column is 15 min.",
     ]
 
 
@@ -40,7 +40,7 @@ def test_ten_thousand_nodes_share_a_screen():
     spans = [(Kind.RUNNING, "job", 0, 5, (name,), "1", 64) for name in names[:5000:2]]
     spans += [(Kind.RESERVATION, f"r{n}", 6, 8, tuple(names[n::200])) for n in range(100)]
     lines = drawn(dict.fromkeys(names, 64), spans, width=80, rows=20)
-    assert max(map(len, lines)) == 80
+    assert max(map(len, lines)) <= 80
     assert lines[3].startswith("n[00000-00499] ▄▄▄▄")
     assert lines[22].startswith("n[09500-09999] ····")
     assert "# 75 more reservations" in lines[-2]

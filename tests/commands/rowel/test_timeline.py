@@ -60,7 +60,7 @@ def test_options_choose_the_nodes_and_the_time(busy):
 
 def test_the_chart_names_jobs_and_fits_80_columns(busy):
     lines = rowel(busy, "timeline --chart").splitlines()
-    assert max(map(len, lines)) == 80
+    assert max(map(len, lines)) <= 80
     assert next(line for line in lines if line.startswith("n1")).startswith("n1 █ 1 first █")
 
 
