@@ -33,6 +33,8 @@ class Allotments:
         self._holders = [r for r in cluster.reservations.values() if r.portions or r.licenses]
         self._amounts = {each.serial: self._allotted(each) for each in self._holders}
         self._licenses = {license_named(each.name) for each in cluster.settings.licenses}
+        # Those of which some reservation has a part.
+        self.nodes = inventory.mask(part.node for each in self._holders for part in each.portions)
 
     def capacity(self) -> Resources:
         """The inventory's, with the resources that count what each reservation's jobs use."""
@@ -64,6 +66,11 @@ class Allotments:
                 last = UNLIMITED if each.recurrence else window.end
                 found.append(Hold(each.serial, max(start, window.start), last, False))
         return found
+
+    def counting(self, holds: Iterable[Hold]) -> set[str]:
+        """The resources that `usable` needs to know of."""
+        pairs = ((hold.serial, name) for hold in holds for name in self._amounts[hold.serial])
+        return {each for serial, name in pairs for each in (name, _within(serial, name))}
 
     def usable(self, free: Resources, holds: Iterable[Hold], time: int) -> Resources:
         """Of what is free at a time, what a job may take."""

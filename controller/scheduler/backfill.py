@@ -7,6 +7,7 @@ no earlier one.
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
+from heapq import heappop, heappush
 from itertools import islice
 from typing import NamedTuple
 
@@ -51,6 +52,8 @@ class _Entry(NamedTuple):
     rank: _Rank
     job: Job
     partition: Partition
+    # The jobs that are like it and come after it, by id.
+    followers: Iterator[int] | None = None
 
 
 class Pass:
@@ -74,14 +77,17 @@ class Pass:
         self._blocked_lines: set[tuple[str, int]] = set()
         self._started: Counter[int] = Counter()
         self._array_load = Counter(
-            job.array.id for job in snapshot.jobs.values() if job.array and job.held_shares
+            job.array.id for job in snapshot.roster.others.values() if job.array and job.held_shares
         )
 
     def decide(self, before: int = 0) -> Plan:
         """Stops where the job with the id `before` would have its first turn."""
-        queue = sorted(self._queue(), key=lambda entry: entry.rank)
+        queue = sorted(self._queue(before), key=lambda entry: entry.rank)
         last_turns = {entry.job.id: entry for entry in queue}
-        for entry in queue:
+        # The place in the queue breaks a tie, and keeps records from being compared.
+        heap = [(entry.rank, place, entry) for place, entry in enumerate(queue)]
+        while heap:
+            _, place, entry = heappop(heap)
             job = entry.job
             if job.id == before:
                 break
@@ -89,8 +95,11 @@ class Pass:
                 self._resume(job)
             elif self._unstarted(job):
                 self._consider(job, entry.partition)
-                if entry is last_turns[job.id]:  # free nodes in any partition come first
+                # Free nodes in any partition come first.
+                if entry is last_turns.get(job.id, entry):
                     self._preempt_for(as_asked(job))
+            if follower := self._follower(entry):
+                heappush(heap, (follower.rank, place, follower))
         self.plan.valid_until = min([self._eligibility.valid_until, *self._heirs.values()])
         return self.plan
 
@@ -124,8 +133,21 @@ class Pass:
         self.plan.planned_nodes = frozenset(kept)
         return True
 
-    def _queue(self) -> Iterator[_Entry]:
-        for job in self._snapshot.jobs.values():
+    def _queue(self, before: int) -> Iterator[_Entry]:
+        roster = self._snapshot.roster
+        singly = list(roster.others.values())
+        for line in roster.lines.values():
+            followers = iter(sorted(line))
+            first = line[next(followers)]
+            if first.hold:
+                self.plan.waits.update(dict.fromkeys(line, Wait(first.hold)))
+            elif len(turns := list(self._turns(first))) > 1 or any(
+                job_id in line for job_id in (before, *self._heirs)
+            ):
+                singly += line.values()
+            else:
+                yield turns[0]._replace(followers=followers)
+        for job in singly:
             if job.pending:
                 if reason := standing_reason(job, self._now):
                     self.plan.waits[job.id] = Wait(reason)
@@ -133,6 +155,19 @@ class Pass:
                     yield from self._turns(job)
             elif job.state is JobState.SUSPENDED and job.started.resume_wanted:
                 yield self._suspended_entry(job)
+
+    def _follower(self, entry: _Entry) -> _Entry | None:
+        """Once a job gets neither a start nor a slot, those like it simply share its reason."""
+        rank, job, partition, followers = entry
+        if followers is None:
+            return None
+        wait = self.plan.waits.get(job.id)
+        if wait and job.id not in self._bookings:
+            self.plan.waits.update(dict.fromkeys(followers, wait))
+        if (job_id := next(followers, None)) is None:
+            return None
+        job = self._snapshot.jobs[job_id]
+        return _Entry(_Rank(*rank[:3], -job.unheld_priority, job_id, 0), job, partition, followers)
 
     def _suspended_entry(self, job: Job) -> _Entry:
         """A job must not take back what it gave up before its preemptor has had a turn."""

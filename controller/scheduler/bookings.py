@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from rowel.controller.scheduler.eligibility import Request
-from rowel.controller.scheduler.search import Claim, Search, Slot
+from rowel.controller.scheduler.search import Search, Slot
+from rowel.controller.scheduler.timeline import Claim
 
 
 class _Order(NamedTuple):

@@ -89,6 +89,13 @@ def indexes(nodes: int) -> Iterator[int]:
         nodes ^= first
 
 
+def mask_of(nodes: Iterable[int]) -> int:
+    mask = 0
+    for index in nodes:
+        mask |= 1 << index
+    return mask
+
+
 def stretches(nodes: int) -> Iterator[int]:
     """Each longest run of neighbouring nodes."""
     while nodes:

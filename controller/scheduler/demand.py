@@ -1,7 +1,7 @@
 """What a job of some shape needs in some partition, and which nodes would give it that."""
 
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import chain, islice
 
 from rowel.controller.scheduler import packing
@@ -24,7 +24,7 @@ from rowel.model.job_spec import Shape
 from rowel.model.limits import UNLIMITED
 from rowel.model.node import NodeSpec
 from rowel.model.partition import Partition
-from rowel.model.resources import groups_of, parse_licenses
+from rowel.model.resources import Counted, groups_of, parse_licenses
 
 
 class Demand:
@@ -95,13 +95,46 @@ class Demand:
         """For each kind of node that suits: the least that the job takes of one, and the nodes."""
         return self._needs.of(self._unit)
 
-    def first_nodes(self, nodes: int, last: int) -> list[int] | None:
-        """A quick choice among nodes that all have room. None for a job that is more particular."""
-        plain = not (self._spread or self.shape.contiguous or self.required)
-        if not plain or len(self._alternatives) != 1 or self._wanted != self.min_nodes:
+    @cached_property
+    def node_counts(self) -> tuple[int, int]:
+        """The fewest nodes that could do, and how many the job takes if it has its way."""
+        return (fewest := self.fewest_nodes()), max(self._wanted, fewest)
+
+    def in_order(self, nodes: int, last: int) -> Iterator[int]:
+        """Cheaper than the order of a placement, since it does not pack."""
+        parts = self._ranked(nodes & ~self.required, last)
+        return chain.from_iterable(map(indexes, chain([self.required], parts)))
+
+    def plain_shares(self, nodes: list[int]) -> tuple[Share, ...] | None:
+        """Its shares of nodes that all have room, unless there is more to consider."""
+        if len(nodes) != self._wanted or not self._is_plain:
             return None
-        order = chain.from_iterable(map(indexes, self._ranked(nodes, last)))
-        return list(islice(order, self.min_nodes))
+        specs, kind_of = self.inventory.specs, self.inventory.kind_of
+        shares = []
+        for index in sorted(nodes):
+            if (amounts := self._plain_amounts.get(kind_of[index])) is None:
+                return None
+            shares.append(Share(specs[index].name, *amounts))
+        return tuple(shares)
+
+    @cached_property
+    def _is_plain(self) -> bool:
+        particular = self._spread or self.shape.contiguous or self.required or self.licenses
+        return not particular and len(self._alternatives) == 1
+
+    @cached_property
+    def _plain_amounts(self) -> dict[int, tuple[int, int, int, tuple[Counted, ...]]]:
+        """For each kind of node on which the job's share does not depend on what is free."""
+        inventory, found = self.inventory, {}
+        for _, nodes in self.least:
+            index = nodes.bit_length() - 1
+            offered = inventory.specs[index].gres
+            has_choice = offered and (self.exclusive or (self.gres and len(offered) > 1))
+            for share in (
+                () if has_choice else self._shares(inventory.capacity, {index: self._unit}) or ()
+            ):
+                found[inventory.kind_of[index]] = share.tasks, share.cpus, share.memory, share.gres
+        return found
 
     def roomy(self, free: Resources) -> int:
         """The nodes with room for the least that the job would put on one."""

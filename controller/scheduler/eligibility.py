@@ -5,7 +5,7 @@ that the scheduler acted on.
 """
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from rowel.controller.scheduler.demand import Demand
 from rowel.controller.scheduler.fences import crossed, is_open, notice_of, opening
@@ -16,8 +16,19 @@ from rowel.model.errors import InvalidArgument
 from rowel.model.job import Job
 from rowel.model.limits import LAST_TIME, UNLIMITED
 from rowel.model.partition import Partition, PartitionState
-from rowel.model.reasons import Reason
+from rowel.model.reasons import HOLDS, Reason
 from rowel.model.reservation import Flag, Reservation, crosses
+
+# All that `standing_reason` gives, and nothing else does.
+STANDING_REASONS = frozenset(
+    (
+        *HOLDS,
+        Reason.CLEANING,
+        Reason.DEPENDENCY_NEVER_SATISFIED,
+        Reason.DEPENDENCY,
+        Reason.BEGIN_TIME,
+    )
+)
 
 
 def standing_reason(job: Job, now: int) -> Reason | None:
@@ -78,22 +89,32 @@ class Eligibility:
     def __init__(self, snapshot: Snapshot, now: int) -> None:
         self._snapshot, self._now = snapshot, now
         inventory = self._inventory = snapshot.demands.inventory
-        self.in_service = inventory.mask(
-            name
-            for name, node in snapshot.nodes.items()
-            if node.in_service and name not in snapshot.silent
-        )
+        out = (name for name, node in snapshot.nodes.items() if not node.in_service)
+        self.in_service = inventory.everything & ~inventory.mask((*out, *snapshot.silent))
         self._reserved = {r.serial: inventory.mask(r.nodes) for r in snapshot.reservations.values()}
         self._verdicts: dict[tuple[object, ...], Request | Wait] = {}
-        self._fenced = lru_cache(None)(self._find_fenced)
+        self._whole = [each for each in snapshot.reservations.values() if not each.portions]
         self._note_edges = lru_cache(None)(self._find_edges)
         self._repeating = [each for each in snapshot.reservations.values() if each.recurrence]
         # When the passing of time alone will next change a verdict.
         self.valid_until = UNLIMITED
 
-    def fenced(self, request: Request, start: int, end: int) -> int:
-        """The nodes that reservations keep from the request over this time."""
-        return self._fenced(request.own.name if request.own else "", start, end, request.notice)
+    def unfenced(self, request: Request, nodes: int, start: int, end: int) -> int:
+        """Those of the nodes that no reservation keeps from the request over this time."""
+        for each in self._whole:
+            reserved = nodes & self._reserved[each.serial]
+            if reserved and crosses(each, request.own, start, end, request.notice):
+                nodes ^= reserved
+        return nodes
+
+    def fence(self, request: Request, node: int, start: int, end: int) -> tuple[int, int] | None:
+        """All the nodes of a reservation that keeps the request off this one, and until when."""
+        for each in self._whole_on.get(node, ()):
+            window = each.occurrence(start, end)
+            if window and crosses(each, request.own, start, end, request.notice):
+                until = window.end if each.lead is None else each.next_edge(self._now)
+                return self._reserved[each.serial], until if until > start else UNLIMITED
+        return None
 
     def closings(self) -> list[int]:
         """When the reservations that do not repeat give back what they have."""
@@ -124,11 +145,13 @@ class Eligibility:
             self._verdicts[key] = self._judge(job, partition)
         return self._verdicts[key]
 
-    def _find_fenced(self, own_name: str, start: int, end: int, notice: int | None) -> int:
-        own, nodes = self._snapshot.reservations.get(own_name), 0
-        for reservation in crossed(self._snapshot, own, start, end, notice):
-            nodes |= self._reserved[reservation.serial]
-        return nodes
+    @cached_property
+    def _whole_on(self) -> dict[int, list[Reservation]]:
+        found: dict[int, list[Reservation]] = {}
+        for each in self._whole:
+            for name in each.nodes:
+                found.setdefault(self._inventory.index[name], []).append(each)
+        return found
 
     def _find_edges(self, length: int) -> None:
         """Note when a job of this length will first reach another start or end."""
@@ -183,7 +206,7 @@ class Eligibility:
         length = planned_length(request.time_min)
         if not is_open(request.own, self._snapshot.settings, now, length):
             return Wait(Reason.RESERVATION)
-        fenced = capable & self.fenced(request, now, now + length)
+        fenced = capable & ~self.unfenced(request, capable, now, now + length)
         if not fenced and request.nodes == capable:
             return None
         if demand.can_ever_fit(request.nodes & ~fenced):

@@ -71,8 +71,9 @@ class Inventory:
         kinds: dict[NodeSpec, int] = defaultdict(int)
         weights: dict[int, int] = defaultdict(int)
         self._features: dict[str, int] = {}
-        for i, spec in enumerate(self.specs):
-            kinds[replace(spec, name="", hostname="", address="", port=0)] |= 1 << i
+        anonymous = [replace(s, name="", hostname="", address="", port=0) for s in self.specs]
+        for i, kind in enumerate(anonymous):
+            kinds[kind] |= 1 << i
         for kind, nodes in kinds.items():
             weights[kind.weight] |= nodes
             for feature in kind.features:
@@ -80,6 +81,8 @@ class Inventory:
                 self._features[feature] = self._features.get(feature, 0) | active
         # Nodes that are alike in all but name.
         self.kinds = list(kinds.items())
+        numbers = {kind: number for number, kind in enumerate(kinds)}
+        self.kind_of = [numbers[kind] for kind in anonymous]
         self.by_weight = [nodes for _, nodes in sorted(weights.items())]
         self.capacity = self._capacity(cluster)
 

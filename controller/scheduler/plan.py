@@ -1,9 +1,11 @@
 """What the scheduler is given, and what it proposes."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from rowel.controller.scheduler.demand import Demands
+from rowel.controller.scheduler.roster import Roster
 from rowel.model.cluster import Cluster
 from rowel.model.job import Job, Share
 from rowel.model.limits import UNLIMITED
@@ -15,6 +17,10 @@ class Snapshot(Cluster):
     demands: Demands
     # Nodes whose agents do not answer. This is an observation, and is not logged.
     silent: frozenset[str] = frozenset()
+
+    @cached_property
+    def roster(self) -> Roster:
+        return Roster(self.jobs.values())
 
 
 class Start(NamedTuple):

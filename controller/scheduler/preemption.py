@@ -3,7 +3,8 @@
 from rowel.controller.scheduler.eligibility import Request
 from rowel.controller.scheduler.fences import notice_of
 from rowel.controller.scheduler.plan import Snapshot
-from rowel.controller.scheduler.search import Claim, Search, Slot
+from rowel.controller.scheduler.search import Search, Slot
+from rowel.controller.scheduler.timeline import Claim
 from rowel.model.cluster import Cluster
 from rowel.model.conf.settings import PREEMPT_BY_PRIORITY, PREEMPT_BY_TIER
 from rowel.model.durations import MINUTE
@@ -43,14 +44,15 @@ def may_preempt(cluster: Cluster, job: Job, partition: Partition, victim: Job, n
     return cluster.settings.preempt_type == PREEMPT_BY_PRIORITY and outranked and not immune
 
 
-def heirs(cluster: Cluster, now: int) -> dict[int, int]:
+def heirs(cluster: Snapshot, now: int) -> dict[int, int]:
     """The jobs whose victims are on their way out, and until when each goes first in its tier.
 
     Its slot delayed nobody when the victims were taken. Planned afresh without them, earlier jobs
     might move into that slot, and the victims would have gone for nothing.
     """
     found: dict[int, int] = {}
-    for run in (job.run for job in cluster.jobs.values() if job.run and job.run.preempted_by):
+    runs = (job.run for job in cluster.roster.others.values())
+    for run in (run for run in runs if run and run.preempted_by):
         heir = cluster.jobs.get(run.preempted_by)
         if heir is None or heir.array or (heir.run and heir.run.start >= run.preempted_at):
             continue
@@ -65,7 +67,9 @@ class Preemptor:
         self._snapshot, self._now, self._search = snapshot, now, search
         mask = snapshot.demands.inventory.mask
         has_guests = any(each.max_start_delay for each in snapshot.reservations.values())
-        jobs = snapshot.jobs.values() if snapshot.settings.preempt_type or has_guests else ()
+        jobs = (
+            snapshot.roster.others.values() if snapshot.settings.preempt_type or has_guests else ()
+        )
         running = sorted((job for job in jobs if job.state is JobState.RUNNING), key=self._rank)
         self._guests = {job.id for job in running if is_guest(snapshot, job, now)}
         self._running = {job.id: (job, mask(job.started.nodes)) for job in running}
@@ -156,8 +160,8 @@ class Preemptor:
             suspends, grace = False, notice_of(victim) or 0
         grace_end = victim.started.grace_end or self._now + grace
         gone = self._now + 1 if suspends else max(grace_end, self._now + 1)
-        uses, _, end = self._search.held_by(victim, rest=not suspends)
-        return Claim(uses, gone, max(gone, min(end, self._expected_victims.get(victim.id, end))))
+        loads, _, end = self._search.held_by(victim, rest=not suspends)
+        return Claim(loads, gone, max(gone, min(end, self._expected_victims.get(victim.id, end))))
 
     def _rank(self, job: Job) -> tuple[bool, int, int, int, int]:
         """Jobs that are on their way out already, then the lowest, then the latest."""

@@ -1,12 +1,13 @@
 """Finding a time and a place for a job on the timeline."""
 
 from bisect import bisect_left
-from collections.abc import Collection
-from functools import reduce
+from collections.abc import Collection, Sequence
+from functools import cache
+from itertools import islice
 from typing import NamedTuple
 
 from rowel.controller.scheduler.allotments import Allotments, Hold
-from rowel.controller.scheduler.counts import at_least, minimum
+from rowel.controller.scheduler.counts import at_least, mask_of, minimum
 from rowel.controller.scheduler.eligibility import Eligibility, Request
 from rowel.controller.scheduler.fences import (
     cut_off,
@@ -16,13 +17,14 @@ from rowel.controller.scheduler.fences import (
     notice_of,
     opening,
 )
-from rowel.controller.scheduler.inventory import CPU, Resources, Use, license_named
+from rowel.controller.scheduler.inventory import CLUSTER_WIDE, CPU, Resources, license_named
 from rowel.controller.scheduler.plan import Snapshot
-from rowel.controller.scheduler.timeline import Timeline
+from rowel.controller.scheduler.sweep import Sweep
+from rowel.controller.scheduler.timeline import Claim, Timeline
 from rowel.model.durations import MINUTE, planned_length
 from rowel.model.job import Job, JobState, Share
 from rowel.model.limits import UNLIMITED
-from rowel.model.resources import parse_licenses
+from rowel.model.resources import Counted, parse_licenses
 
 # A job may never fit between the windows of reservations that repeat.
 _MOST_GAPS_TRIED = 200
@@ -34,56 +36,46 @@ class Slot(NamedTuple):
     shares: tuple[Share, ...]
 
 
-class Claim(NamedTuple):
-    """Resources over a stretch of time."""
-
-    uses: list[Use]
-    start: int
-    end: int
-
-
 class Search:
     def __init__(self, snapshot: Snapshot, now: int, eligibility: Eligibility) -> None:
         self._snapshot, self._now, self._eligibility = snapshot, now, eligibility
         self._inventory = snapshot.demands.inventory
         self._allotments = Allotments(snapshot, self._inventory)
-        held = [
+        self._timeline = Timeline(now, self._inventory, self._allotments.capacity())
+        self._vector = cache(self._find_vector)
+        self._timeline.begin_with(
             self.held_by(job, cpus=job.state is not JobState.SUSPENDED)
-            for job in snapshot.jobs.values()
+            for job in snapshot.roster.others.values()
             if job.held_shares
-        ]
-        self._timeline = Timeline(now, self._allotments.capacity(), ((c.end, c.uses) for c in held))
-        # A job can start only when something ends, so each of those times begins a slice.
-        for end in eligibility.closings():
-            self._timeline.split(end)
+        )
         # What searches have shown, which holds for as long as resources are only taken.
-        self._not_before: dict[Request, int] = {}
+        self._sweeps: dict[Request, Sweep] = {}
         self._not_now: set[Request] = set()
+        self._idle: int | None = None
 
     def take(self, claim: Claim) -> None:
-        self._timeline.take(*claim)
+        self._timeline.take(claim)
+        if claim.start == self._now:
+            self._idle = None
 
     def give(self, claim: Claim) -> None:
-        self._timeline.give(*claim)
+        self._timeline.give(claim)
+        self._sweeps.clear()
         self._not_now.clear()
-        for request, bound in self._not_before.items():
-            self._not_before[request] = min(bound, claim.start - planned_length(request.time_min))
+        self._idle = None
 
     def held_by(self, job: Job, *, cpus: bool = True, rest: bool = True) -> Claim:
         """What a job that has started holds, from now until it is expected to end."""
-        licenses = parse_licenses(job.spec.shape.licenses)
-        uses = self._inventory.uses(
-            job.held_shares, job.started.partition, licenses, cpus=cpus, rest=rest
-        )
-        uses = self._allotments.counted(uses, job.reservation_serial)
-        return Claim(uses, self._now, held_until(self._snapshot, job, self._now))
+        licenses, serial = job.spec.shape.licenses, job.reservation_serial
+        loads = self._loads(job.held_shares, job.started.partition, serial, licenses, cpus, rest)
+        return Claim(loads, self._now, held_until(self._snapshot, job, self._now))
 
     def claim(self, request: Request, slot: Slot) -> Claim:
         demand, own = request.demand, request.own
-        uses = self._inventory.uses(slot.shares, demand.partition.name, demand.licenses)
+        serial = own.serial if own else 0
+        loads = self._loads(slot.shares, demand.partition.name, serial, demand.shape.licenses)
         last = cut_off(own, self._snapshot.settings.reservation_overrun, slot.start)
-        end = min(slot.start + planned_length(slot.time_limit), last)
-        return Claim(self._allotments.counted(uses, own.serial if own else 0), slot.start, end)
+        return Claim(loads, slot.start, min(slot.start + planned_length(slot.time_limit), last))
 
     def immediate(self, request: Request) -> Slot | None:
         slot = None if request in self._not_now else self.at(request, self._now)
@@ -92,61 +84,125 @@ class Search:
         return slot
 
     def at(self, request: Request, start: int) -> Slot | None:
-        """A slot that begins at `start`. A job with --time-min gets the longest that fits."""
-        if slot := self._exactly(request, start, request.time_limit):
-            return slot
-        if request.time_min == request.time_limit:
-            return None
-        limits = range(request.time_min, planned_length(request.time_limit), MINUTE)
-        if not limits or not self._exactly(request, start, request.time_min):
-            return None
-        fitting = bisect_left(limits, True, key=lambda n: not self._exactly(request, start, n))
-        return self._exactly(request, start, limits[fitting - 1])
+        """A slot that begins at `start`."""
+        sweep = self._new_sweep(request)
+        sweep.skip_to(start)
+        return self._longest(request, start, sweep.nodes)
 
     def earliest(self, request: Request) -> Slot | None:
-        times, demand = self._timeline.times, request.demand
-        if not demand.can_ever_fit(request.nodes):
-            return None
-        length = planned_length(request.time_min)
-        roomy: dict[int, int] = {}
-        start, gaps = max(self._now, self._not_before.get(request, 0)), 0
-        while (start := opening(request.own, start)) < UNLIMITED:
-            slices, nodes = self._timeline.covering(start, start + length), request.nodes
-            index, chance = slices.start + 1, UNLIMITED
-            for i in slices:
-                if i not in roomy:
-                    roomy[i] = demand.roomy(self._timeline.free[i]) & request.nodes
-                nodes &= roomy[i]
-                if not demand.might_fit(nodes):
-                    if not demand.might_fit(roomy[i]):  # no window that holds this slice will do
-                        index = i + 1
-                    break
-            else:
-                if slot := self.at(request, start):
-                    self._not_before[request] = start
-                    return slot
-                if gaps < _MOST_GAPS_TRIED:
-                    chance = self._eligibility.next_chance(request, start)
-            start = min(chance, times[index] if index < len(times) else UNLIMITED)
-            gaps += start == chance
-        self._not_before[request] = UNLIMITED
+        if request not in self._sweeps:
+            self._sweeps[request] = self._new_sweep(request)
+            if not request.demand.can_ever_fit(request.nodes):
+                self._sweeps[request].time = UNLIMITED
+        sweep, gaps = self._sweeps[request], 0
+        sweep.begin()
+        while sweep.time < UNLIMITED:
+            start = self._first_chance(request, sweep.time)
+            if start > sweep.time:
+                sweep.skip_to(start)
+            elif slot := self._among(request, sweep):
+                return slot
+            elif sweep.advance():
+                gaps = 0
+            if (gaps := gaps + 1) > _MOST_GAPS_TRIED:
+                sweep.skip_to(sweep.next_opening())
+                gaps = 0
         return None
 
     def earliest_resumption(self, job: Job) -> Claim | None:
         """When a suspended job can have its CPUs again, for the time that it has left."""
-        uses, now, end = self.held_by(job, rest=False)
-        own = self._snapshot.reservation_of(job)
-        for start in self._timeline.times:
+        loads, now, end = self.held_by(job, rest=False)
+        uses = self._inventory.uses(job.held_shares, job.started.partition, rest=False)
+        own, nodes = self._snapshot.reservation_of(job), mask_of(node for node, _ in loads)
+        times = {now, *self._timeline.changes(nodes, now), *self._eligibility.closings()}
+        for start in sorted(times):
             stop = start + end - now
             holds = self._allotments.holds(own, start, stop, notice_of(job))
-            free = self._least(start, stop, holds, {use.resource for use in uses})
-            fits = all(at_least(free[name], n, nodes) == nodes for name, n, nodes in uses)
+            free = self._least(nodes, start, stop, holds, {use.resource for use in uses})
+            fits = all(at_least(free[name], n, some) == some for name, n, some in uses)
             if fits and may_resume(self._snapshot, job, start):
-                return Claim(uses, start, stop)
+                return Claim(loads, start, stop)
         return None
 
     def lacks_licenses(self, request: Request) -> bool:
         return not self._has_licenses(request, self._now, planned_length(request.time_min))
+
+    def _new_sweep(self, request: Request) -> Sweep:
+        return Sweep(self._timeline, request, self._now, self._eligibility.fence)
+
+    def _first_chance(self, request: Request, time: int) -> int:
+        """Later than `time` if the job's own reservation does not let it start then."""
+        own, length = request.own, planned_length(request.time_min)
+        if own is None or is_open(own, self._snapshot.settings, time, length):
+            return time
+        opens = opening(own, time)
+        return opens if opens > time else self._eligibility.next_chance(request, time)
+
+    def _among(self, request: Request, sweep: Sweep) -> Slot | None:
+        """Try as few of the sweep's nodes as might do, and then twice as many each time."""
+        demand, start = request.demand, sweep.time
+        if not demand.might_fit(sweep.nodes):
+            return None
+        confirmed = filter(sweep.confirm, demand.in_order(sweep.nodes, self._last(request, start)))
+        fewest, wanted = demand.node_counts
+        chosen = list(islice(confirmed, wanted))
+        nodes = mask_of(chosen)
+        if len(chosen) < fewest or demand.required & ~nodes:
+            return None
+        plain = request.time_min == request.time_limit and not nodes & self._allotments.nodes
+        if plain and (shares := demand.plain_shares(chosen)):
+            return Slot(start, request.time_limit, shares)
+        while not (slot := self._longest(request, start, nodes)):
+            more = mask_of(islice(confirmed, nodes.bit_count()))
+            if not more:
+                sweep.wake_at(self._next_release(request, start))
+                break
+            nodes |= more
+        return slot
+
+    def _next_release(self, request: Request, time: int) -> int:
+        """When more licenses, or reserved parts of nodes, may next be had."""
+        times = self._timeline.changes(CLUSTER_WIDE, time) if request.demand.licenses else set()
+        if request.demand.licenses or self._allotments.nodes:
+            times.update(end for end in self._eligibility.closings() if end > time)
+            times.add(self._eligibility.next_chance(request, time))
+        return min(times, default=UNLIMITED)
+
+    def _last(self, request: Request, start: int) -> int:
+        """A later slot goes first to nodes that are full now, and leaves others to backfill."""
+        if request.outside or start == self._now:
+            return request.outside
+        if self._idle is None:
+            self._idle = at_least(self._timeline.free_now[CPU], 1, self._inventory.everything)
+        return self._idle
+
+    def _longest(self, request: Request, start: int, nodes: int) -> Slot | None:
+        """A job with --time-min gets the longest limit that fits."""
+        if slot := self._exactly(request, start, request.time_limit, nodes):
+            return slot
+        limits = range(request.time_min, planned_length(request.time_limit), MINUTE)
+        if not limits or not self._exactly(request, start, request.time_min, nodes):
+            return None
+        fitting = bisect_left(
+            limits, True, key=lambda n: not self._exactly(request, start, n, nodes)
+        )
+        return self._exactly(request, start, limits[fitting - 1], nodes)
+
+    def _exactly(self, request: Request, start: int, time_limit: int, nodes: int) -> Slot | None:
+        demand, length = request.demand, planned_length(time_limit)
+        if not (
+            demand.might_fit(nodes)
+            and is_open(request.own, self._snapshot.settings, start, length)
+            and self._has_licenses(request, start, length)
+        ):
+            return None
+        nodes = self._eligibility.unfenced(request, nodes, start, start + length)
+        if not demand.might_fit(nodes):
+            return None
+        holds = self._allotments.holds(request.own, start, start + length, request.notice)
+        free = self._least(nodes, start, start + length, holds, demand.resources)
+        shares = demand.place(free, nodes, self._last(request, start))
+        return Slot(start, time_limit, shares) if shares else None
 
     def _has_licenses(self, request: Request, start: int, length: int) -> bool:
         demand, end = request.demand, start + length
@@ -154,36 +210,59 @@ class Search:
             return True
         holds = self._allotments.holds(request.own, start, end, request.notice)
         names = [license_named(each.name) for each in demand.licenses]
-        return demand.has_licenses(self._least(start, end, holds, names))
+        return demand.has_licenses(self._least(CLUSTER_WIDE, start, end, holds, names))
 
-    def _least(self, start: int, end: int, holds: list[Hold], names: Collection[str]) -> Resources:
-        """What a job may take throughout this time."""
-        timeline = self._timeline
-        slices = timeline.covering(start, end)
-        if not holds:
-            return timeline.least(slices, names)
-        times = {start, *timeline.times[slices.start + 1 : slices.stop], *(h.start for h in holds)}
-        usable = [
-            self._allotments.usable(timeline.free[timeline.covering(t, t + 1).start], holds, t)
-            for t in times
+    def _least(
+        self, nodes: int, start: int, end: int, holds: list[Hold], names: Collection[str]
+    ) -> Resources:
+        """What a job may take of these nodes throughout this time."""
+        timeline, allotments = self._timeline, self._allotments
+        free = timeline.least(nodes, start, end, names)
+        held = nodes & (allotments.nodes | CLUSTER_WIDE)
+        if not (holds and held):
+            return free
+        counted = allotments.counting(holds)
+        times = {start, *timeline.changes(held, start, end), *(hold.start for hold in holds)}
+        for time in times:
+            usable = allotments.usable(timeline.least(held, time, time + 1, counted), holds, time)
+            for name in free.keys() & usable.keys():
+                elsewhere = (plane & ~held for plane in free[name])
+                merged = tuple(map(int.__or__, usable[name], elsewhere))
+                free[name] = minimum(free[name], merged)
+        return free
+
+    def _loads(
+        self,
+        shares: Sequence[Share],
+        partition: str,
+        serial: int,
+        licenses: str,
+        cpus: bool = True,
+        rest: bool = True,
+    ) -> list[tuple[int, int]]:
+        index, vector = self._inventory.index, self._vector
+        loads = [
+            (index[s.node], vector(s.cpus, s.memory, s.gres, "", partition, serial, cpus, rest))
+            for s in shares
         ]
-        known = (name for name in names if name in usable[0])
-        return {name: reduce(minimum, (each[name] for each in usable)) for name in known}
+        if licenses and rest:
+            loads.append((CLUSTER_WIDE.bit_length() - 1, vector(0, 0, (), licenses, "", serial)))
+        return loads
 
-    def _exactly(self, request: Request, start: int, time_limit: int) -> Slot | None:
-        demand, length = request.demand, planned_length(time_limit)
-        if not is_open(request.own, self._snapshot.settings, start, length):
-            return None
-        slices = self._timeline.covering(start, start + length)
-        nodes = request.nodes & demand.roomy(self._timeline.free[slices.start])
-        if not demand.might_fit(nodes) or not self._has_licenses(request, start, length):
-            return None
-        nodes &= ~self._eligibility.fenced(request, start, start + length)
-        if not demand.might_fit(nodes):
-            return None
-        # A later slot goes first to nodes that are full now, which leaves the others to backfill.
-        idle = at_least(self._timeline.free[0][CPU], 1, nodes) if start > self._now else 0
-        holds = self._allotments.holds(request.own, start, start + length, request.notice)
-        free = self._least(start, start + length, holds, demand.resources)
-        shares = demand.place(free, nodes, last=request.outside or idle)
-        return Slot(start, time_limit, shares) if shares else None
+    def _find_vector(
+        self,
+        cpu_count: int,
+        memory: int,
+        gres: tuple[Counted, ...],
+        licenses: str,
+        partition: str,
+        serial: int,
+        cpus: bool = True,
+        rest: bool = True,
+    ) -> int:
+        share = Share(self._inventory.specs[0].name, 0, cpu_count, memory, gres)
+        uses = self._inventory.uses(
+            [share], partition, parse_licenses(licenses), cpus=cpus, rest=rest
+        )
+        counted = self._allotments.counted(uses, serial)
+        return self._timeline.vectors.of((use.resource, use.amount) for use in counted)

@@ -1,58 +1,163 @@
-"""What is free on each node, from now on."""
+"""What is free on each node, from now on.
 
-from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterable
-from functools import reduce
+Each node has a profile: the few steps at which what it has free changes. Taking a slot touches
+the steps of its own nodes alone, however many other jobs are planned. A job can start only at a
+step, so those with a CPU free are also kept in one list, in order of time.
+"""
 
-from rowel.controller.scheduler.counts import Counts, add, minimum, subtract
-from rowel.controller.scheduler.inventory import Resources, Use
+from bisect import bisect_left, insort
+from collections.abc import Collection, Iterable, Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from rowel.controller.scheduler.counts import indexes
+from rowel.controller.scheduler.inventory import CLUSTER_WIDE, CPU, Inventory, Resources
+from rowel.controller.scheduler.vectors import Need, Vectors
+from rowel.model.limits import UNLIMITED
+
+# [time, node, what is free from then on, a time by which no CPU is]. The last lets a long job pass
+# over a short gap at a glance. Lists sort as they stand, and can be changed in place.
+_Step = list[int]
+_TIME, _FREE, _FULL_AT = 0, 2, 3
+
+
+class Claim(NamedTuple):
+    """Resources over a stretch of time."""
+
+    loads: list[tuple[int, int]]  # pairs of a node's index and a vector
+    start: int
+    end: int
 
 
 class Timeline:
-    """`free[i]` holds from `times[i]` until the next time. The last holds for ever."""
+    def __init__(self, now: int, inventory: Inventory, capacity: Resources) -> None:
+        self.vectors = Vectors(capacity)
+        self._now, self._inventory, self._names = now, inventory, list(capacity)
+        self._one_cpu = self.vectors.need({CPU: 1} if CPU in capacity else {})
+        self._profiles: list[list[_Step]] = []
+        self._open: list[_Step] = []
+        # The nodes that may at some time have less free than they have now.
+        self._dipping = 0
 
-    def __init__(
-        self, now: int, capacity: Resources, held: Iterable[tuple[int, list[Use]]]
-    ) -> None:
-        """`held` pairs what is in use now with the time at which it comes free."""
-        self.times: list[int] = []
-        self.free = [dict(capacity)]
-        for end, uses in sorted(held, key=lambda pair: -pair[0]):
-            if not self.times or end < self.times[-1]:
-                self.times.append(end)
-                self.free.append(dict(self.free[-1]))
-            _change(self.free[-1], uses, subtract)
-        self.times = [now, *reversed(self.times)]
-        self.free.reverse()
+    def begin_with(self, held: Iterable[Claim]) -> None:
+        """What is in use now. This comes before all else."""
+        inventory, empty_node = self._inventory, self.vectors.empty_node
+        licenses = CLUSTER_WIDE.bit_length() - 1
+        empty = [
+            empty_node((nodes & ~CLUSTER_WIDE or nodes).bit_length() - 1)
+            for _, nodes in inventory.kinds
+        ]
+        frees = [empty[kind] for kind in inventory.kind_of]
+        if frees:
+            frees[licenses] = empty_node(licenses)
+        later: list[list[_Step]] = [[] for _ in frees]
+        for loads, _, end in sorted(held, key=lambda claim: claim.end, reverse=True):
+            for node, load in loads:
+                if not later[node] or later[node][-1][_TIME] != end:
+                    later[node].append([end, node, frees[node], UNLIMITED])
+                frees[node] -= load
+        self._profiles = [
+            [[self._now, node, free, UNLIMITED], *later[node][::-1]]
+            for node, free in enumerate(frees)
+        ]
+        amounts, guards = self._one_cpu
+        steps = (step for profile in later for step in profile)
+        self._open = sorted(step for step in steps if (step[_FREE] - amounts) & guards == guards)
 
-    def take(self, uses: list[Use], start: int, end: int) -> None:
-        for free in self.free[self.split(start) : self.split(end)]:
-            _change(free, uses, subtract)
+    @cached_property
+    def free_now(self) -> Resources:
+        nodes_by_free: dict[int, int] = {}
+        for _, node, free, _ in (profile[0] for profile in self._profiles):
+            nodes_by_free[free] = nodes_by_free.get(free, 0) | 1 << node
+        return self.vectors.as_counts(nodes_by_free, self._names)
 
-    def give(self, uses: list[Use], start: int, end: int) -> None:
-        for free in self.free[self.split(start) : self.split(end)]:
-            _change(free, uses, add)
+    def take(self, claim: Claim) -> None:
+        for node, load in claim.loads:
+            self._add(node, -load, claim.start, claim.end)
+            if claim.start > self._now:
+                self._dipping |= 1 << node
 
-    def split(self, time: int) -> int:
-        """Make a slice begin at `time`, and return its index."""
-        index = bisect_left(self.times, time)
-        if index == len(self.times) or self.times[index] != time:
-            self.times.insert(index, time)
-            self.free.insert(index, dict(self.free[index - 1]))
-        return index
+    def give(self, claim: Claim) -> None:
+        for node, load in claim.loads:
+            self._add(node, load, claim.start, claim.end)
+            self._dipping |= 1 << node
+            for step in self._profiles[node]:
+                step[_FULL_AT] = UNLIMITED
 
-    def covering(self, start: int, end: int) -> range:
-        return range(bisect_right(self.times, start) - 1, bisect_left(self.times, end))
+    def fits(self, node: int, need: Need, start: int, end: int) -> bool:
+        amounts, guards = need
+        for time, _, free, _ in reversed(self._profiles[node]):
+            if time < end and (free - amounts) & guards != guards:
+                return False
+            if time <= start:
+                break
+        return True
 
-    def least(self, slices: range, resources: Iterable[str]) -> Resources:
-        """What is free throughout some slices."""
-        return {
-            name: reduce(minimum, (self.free[i][name] for i in slices))
-            for name in resources
-            if name in self.free[0]
-        }
+    def openings(self, need: Need, length: int, after: int) -> Iterator[tuple[int, int]]:
+        """In order, each time and node at which a step may leave room for the need."""
+        steps, (amounts, guards) = self._open, need
+        for position in range(bisect_left(steps, [after + 1]), len(steps)):
+            time, node, free, full_at = steps[position]
+            if full_at - time >= length and (free - amounts) & guards == guards:
+                yield time, node
 
+    def changes(self, nodes: int, start: int, end: int = UNLIMITED) -> set[int]:
+        """The times of these nodes' steps, between the two times."""
+        steps = (step for node in indexes(nodes) for step in self._profiles[node])
+        return {time for time, *_ in steps if start < time < end}
 
-def _change(free: Resources, uses: list[Use], by: Callable[[Counts, int, int], Counts]) -> None:
-    for resource, amount, nodes in uses:
-        free[resource] = by(free[resource], amount, nodes)
+    def least(self, nodes: int, start: int, end: int, names: Collection[str]) -> Resources:
+        """What these nodes have free throughout this time. Other nodes show nothing."""
+        steady = nodes & ~self._dipping if start == self._now else 0
+        nodes_by_free: dict[int, int] = {}
+        for node in indexes(nodes & ~steady):
+            profile = self._profiles[node]
+            steps = profile[bisect_left(profile, [start + 1]) - 1 : bisect_left(profile, [end])]
+            frees = [step[_FREE] for step in steps]
+            free = frees[0] if len(frees) == 1 else self.vectors.least(frees, names)
+            nodes_by_free[free] = nodes_by_free.get(free, 0) | 1 << node
+        found = self.vectors.as_counts(nodes_by_free, names)
+        for name, planes in found.items() if steady else ():
+            pairs = zip(planes, self.free_now[name], strict=True)
+            found[name] = tuple(plane | now & steady for plane, now in pairs)
+        return found
+
+    def _add(self, node: int, vector: int, start: int, end: int) -> None:
+        profile, (amounts, guards) = self._profiles[node], self._one_cpu
+        first = self._split(profile, start)
+        for place in range(first, self._split(profile, end)):
+            step = profile[place]
+            time, _, before, _ = step
+            after = step[_FREE] = before + vector
+            if time == self._now:
+                self._note_now(node, before, after)
+            elif (before - amounts) & guards == (after - amounts) & guards:
+                continue
+            elif vector > 0:
+                insort(self._open, step)
+            else:
+                del self._open[bisect_left(self._open, step)]
+                while (place := place - 1) > 0 and profile[place][_FULL_AT] > time:
+                    profile[place][_FULL_AT] = time
+
+    def _split(self, profile: list[_Step], time: int) -> int:
+        """Make a step begin at this time, and return its place in the profile."""
+        place = bisect_left(profile, [time])
+        if place == len(profile) or profile[place][_TIME] != time:
+            _, node, free, full_at = profile[place - 1]
+            profile.insert(place, step := [time, node, free, full_at])
+            amounts, guards = self._one_cpu
+            if (free - amounts) & guards == guards:
+                insort(self._open, step)
+        return place
+
+    def _note_now(self, node: int, before: int, after: int) -> None:
+        if "free_now" not in vars(self):
+            return
+        bit, amount = 1 << node, self.vectors.amount
+        for name, planes in self.free_now.items():
+            if flips := amount(before, name) ^ amount(after, name):
+                self.free_now[name] = tuple(
+                    plane ^ bit if flips >> digit & 1 else plane
+                    for digit, plane in enumerate(planes)
+                )

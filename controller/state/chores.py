@@ -3,10 +3,12 @@
 `survey` finds what is due in a snapshot, and when to look again. `attend` does it.
 """
 
+import dataclasses
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from rowel.controller.scheduler.fences import cut_off
+from rowel.controller.scheduler.plan import Snapshot
 from rowel.controller.state import lifecycle, nodes, reservation_upkeep
 from rowel.controller.state.dependencies import Dependencies
 from rowel.controller.state.transaction import Transaction
@@ -33,15 +35,17 @@ class Survey:
         return bool(self.jobs or self.reservations or self.nodes)
 
 
-def survey(cluster: Cluster, now: int) -> Survey:
+def survey(cluster: Snapshot, now: int) -> Survey:
     found, judge = Survey(), Dependencies(cluster, now)
     times: list[int] = []
-    for job in cluster.jobs.values():
+    for job in cluster.roster.others.values():
         due = min((time for time, _ in _chores(cluster, job, judge)), default=UNLIMITED)
         if due <= now:
             found.jobs.append(job.id)
         times += (due, job.spec.begin)
-    found.reservations, next_edge = reservation_upkeep.due(cluster, now)
+    found.reservations, next_edge = reservation_upkeep.due(
+        dataclasses.replace(cluster, jobs=cluster.roster.others), now
+    )
     times.append(next_edge)
     for name, node in cluster.nodes.items():
         if 0 < node.resume_at <= now:

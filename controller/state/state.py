@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from rowel.controller.scheduler.demand import Demands
 from rowel.controller.scheduler.plan import Snapshot
+from rowel.controller.scheduler.roster import Roster
 from rowel.controller.state.entry import FORMAT_VERSION, Answer, Counters, Entry
 from rowel.model.associations import ROOT, ROOT_ACCOUNT, ROOT_MEMBER, Account, AdminLevel, Member
 from rowel.model.cluster import Cluster
@@ -45,6 +46,7 @@ class State(Cluster):
         self._jobs_on: dict[str, set[int]] = defaultdict(set)
         self._arrays: dict[int, set[int]] = {}
         self._demands: Demands | None = None
+        self._roster = Roster()
         # Each task of an array counts, whether or not it has a record of its own yet.
         self.job_count = 0
 
@@ -130,24 +132,26 @@ class State(Cluster):
         )
 
     def copy(self) -> "State":
-        state = State()
-        state.apply(self.as_entry())
-        return state
-
-    def fork(self) -> "State":
-        """A copy on which rules may be tried. Unlike `copy`, it looks at no record."""
+        """It shares the records, and so looks at none of them."""
         state = copy.copy(self)
         for name, table in vars(self).items():
             if isinstance(table, dict):
                 setattr(state, name, table.copy())
+        state._roster = self._roster.copy()
         state._jobs_on.update({node: ids.copy() for node, ids in self._jobs_on.items()})
         state._arrays.update({array: ids.copy() for array, ids in self._arrays.items()})
         return state
 
+    fork = copy
+
     def snapshot(self, silent: frozenset[str] = frozenset()) -> Snapshot:
         """A view that later changes do not touch, for use in another thread."""
         tables = dict(self.nodes), dict(self.partitions), dict(self.reservations), dict(self.jobs)
-        return Snapshot(self.settings, *tables, self.demands, silent, accounts=dict(self.accounts))
+        snapshot = Snapshot(
+            self.settings, *tables, self.demands, silent, accounts=dict(self.accounts)
+        )
+        snapshot.roster = self._roster.copy()
+        return snapshot
 
     def is_administrator(self, uid: int) -> bool:
         level = self.members[uid].admin_level if uid in self.members else AdminLevel.NONE
@@ -185,6 +189,10 @@ class State(Cluster):
 
     def _reindex(self, job_id: int, old: Job | None, new: Job | None) -> None:
         self.job_count += (new.size if new else 0) - (old.size if old else 0)
+        if old:
+            self._roster.remove(old)
+        if new:
+            self._roster.add(new)
         for share in old.held_shares if old else ():
             self._jobs_on[share.node].discard(job_id)
         for share in new.held_shares if new else ():

@@ -167,7 +167,7 @@ class Core:
     def settle(self):
         for _ in range(_MOST_ROUNDS):
             logged = len(self.log)
-            survey = chores.survey(self.state, self.now)
+            survey = chores.survey(self.state.snapshot(), self.now)
             self.apply(partial(chores.attend, found=survey))
             self._release_nodes()
             self.plan = self.think()

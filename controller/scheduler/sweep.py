@@ -1,0 +1,107 @@
+"""One request's walk along the timeline, from each time at which it might start to the next."""
+
+from collections.abc import Callable, Iterator
+
+from rowel.controller.scheduler.eligibility import Request
+from rowel.controller.scheduler.timeline import Timeline
+from rowel.controller.scheduler.vectors import Need
+from rowel.model.durations import planned_length
+from rowel.model.limits import UNLIMITED
+
+# To try a wide job each time that one more node comes free would take quadratic time. It is tried
+# again once this fraction of the nodes last tried has, so its slot may be a little late.
+_RETRY_FRACTION = 64
+# Given a request, a node and a stretch of time: the nodes of a reservation that keeps the request
+# off that node, and until when it does.
+Fence = Callable[[Request, int, int, int], tuple[int, int] | None]
+
+
+class Sweep:
+    """`nodes` has every node that could hold its part of the job from `time` on, and maybe others.
+
+    While resources are only taken, no time that has been passed can become possible again. So all
+    jobs of a request share one sweep, and it looks at each step of the timeline once.
+    """
+
+    def __init__(self, timeline: Timeline, request: Request, now: int, fence: Fence) -> None:
+        self._timeline, self._request, self._fence = timeline, request, fence
+        self._length = planned_length(request.time_min)
+        demand, need = request.demand, timeline.vectors.need
+        self._kind_of = demand.inventory.kind_of
+        self._needs: dict[int, Need] = {
+            self._kind_of[nodes.bit_length() - 1]: need(amounts) for amounts, nodes in demand.least
+        }
+        self._least = need(
+            {
+                name: min(amounts.get(name, 0) for amounts, _ in demand.least)
+                for amounts, _ in demand.least[:1]
+                for name in amounts
+            }
+        )
+        self.time, self.nodes = now, request.nodes & demand.roomy(timeline.free_now)
+        # By time, the nodes that a reservation gives back then.
+        self._alarms: dict[int, int] = {}
+        self._confirmed = 0  # at this time
+
+    def begin(self) -> None:
+        """For the next job of the request."""
+        self._confirmed = 0
+
+    def confirm(self, node: int) -> bool:
+        """Whether the node is one that could. If not, it is forgotten until it may be again."""
+        self._confirmed += 1
+        if self._holds(node, self.time):
+            return True
+        self.nodes &= ~(1 << node)
+        return False
+
+    def wake_at(self, time: int, nodes: int = 0) -> None:
+        """Stop at this time too."""
+        if time < UNLIMITED:
+            self._alarms[time] = self._alarms.get(time, 0) | nodes
+
+    def advance(self) -> bool:
+        """Go on to an alarm, or else to where a node comes free, and say whether one has."""
+        wanted, self._confirmed = 1 + self._confirmed // _RETRY_FRACTION, 0
+        stop, usable = min(self._alarms, default=UNLIMITED), self._request.nodes
+        found = last = 0
+        for time, node in self._openings():
+            if time > stop:
+                break
+            if usable >> node & 1 and self._holds(node, time):
+                found, last, wanted = found | 1 << node, time, wanted - 1
+                if wanted <= 0:
+                    stop = time
+            elif self._alarms:
+                stop = min(stop, *self._alarms)
+        self.time = last if found and stop == UNLIMITED else stop
+        self.nodes |= found | self._alarms.pop(self.time, 0) & usable
+        return bool(found)
+
+    def skip_to(self, stop: int) -> None:
+        passed = 0
+        for time, node in self._openings():
+            if time > stop:
+                break
+            passed |= 1 << node
+        for time in [time for time in self._alarms if time <= stop]:
+            passed |= self._alarms.pop(time)
+        self.time = stop
+        self.nodes |= passed & self._request.nodes
+
+    def next_opening(self) -> int:
+        return next(self._openings(), (UNLIMITED, 0))[0]
+
+    def _openings(self) -> Iterator[tuple[int, int]]:
+        return self._timeline.openings(self._least, self._length, self.time)
+
+    def _holds(self, node: int, start: int) -> bool:
+        end = start + self._length
+        if not self._timeline.fits(node, self._needs[self._kind_of[node]], start, end):
+            return False
+        fence = self._fence(self._request, node, start, end)
+        if fence:
+            nodes, until = fence
+            self.nodes &= ~nodes
+            self.wake_at(until, nodes)
+        return not fence
