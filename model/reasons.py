@@ -51,6 +51,15 @@ class Reason(StrEnum):
 
 
 ADMINISTRATORS_HOLDS = (Reason.HELD_BY_ADMIN, Reason.MAX_REQUEUE)
+HOLDS = (
+    *ADMINISTRATORS_HOLDS,
+    *(
+        Reason.HELD_BY_USER,
+        Reason.RESERVATION_DELETED,
+        Reason.REQUEUED_HELD,
+        Reason.LAUNCH_FAILED_HELD,
+    ),
+)
 
 _TEXTS = {
     Reason.REQUEUED_HELD: "job requeued in held state",

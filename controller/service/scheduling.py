@@ -9,7 +9,7 @@ from functools import partial
 
 from rowel.controller.accounting.tally import Tally
 from rowel.controller.scheduler.backfill import Pass
-from rowel.controller.scheduler.eligibility import standing_reason
+from rowel.controller.scheduler.eligibility import STANDING_REASONS, standing_reason
 from rowel.controller.scheduler.plan import Forecast, Plan, Snapshot, Wait
 from rowel.controller.service.presence import Presence
 from rowel.controller.service.writer import Writer
@@ -27,6 +27,10 @@ _STALLED_SECONDS = 60.0
 _FORECAST_SECONDS = 5.0
 # Sleep is measured by a steady clock and deadlines by the wall clock, which may be set.
 _LONGEST_SLEEP = 60.0
+# Under a stream of changes, the callers get this many times as long as a pass takes.
+_REST_FACTOR = 4
+_LONGEST_REST = 2.0
+_UNSEEN = Wait(Reason.NONE)
 
 
 class Scheduling:
@@ -58,8 +62,10 @@ class Scheduling:
 
     def wait_of(self, job: Job, now: int) -> Wait:
         """Why a pending job waits. The reason is NONE until the scheduler has seen the job."""
-        reason = standing_reason(job, now)
-        return Wait(reason) if reason else self._waits.get(job.id, Wait(Reason.NONE))
+        if reason := standing_reason(job, now):
+            return Wait(reason)
+        wait = self._waits.get(job.id, _UNSEEN)
+        return _UNSEEN if wait.reason in STANDING_REASONS else wait  # it has been let go since
 
     async def run(self) -> None:
         while True:
@@ -73,23 +79,25 @@ class Scheduling:
                 self._failure, sleep = f"the last pass failed: {error!r}", _RETRY_SECONDS
             self._busy_since = None
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._changed.wait(), max(sleep, 0))
+                async with asyncio.timeout(max(sleep, 0)):
+                    await self._changed.wait()
 
     async def _round(self) -> int:
         """Returns when the next round is due, should nothing happen before."""
         began, now = time.monotonic(), self._clock()
-        survey = await asyncio.to_thread(chores.survey, self._snapshot(), now)
+        snapshot = self._snapshot()
+        survey = await asyncio.to_thread(chores.survey, snapshot, now)
         if survey.has_chores:
             await self._writer.execute(Operation("chores", partial(chores.attend, found=survey)))
-        snapshot = self._snapshot()
-        scheduling = await asyncio.to_thread(_decided, snapshot, now)
+            snapshot = self._snapshot()
+        scheduling, news = await asyncio.to_thread(self._decide, snapshot, now)
         plan, thinking = scheduling.plan, time.monotonic() - began
         self.on_pass(thinking)
         depth = len(plan.starts) + len(plan.waits)
         self.tally.decisions = self.tally.decisions.after(thinking, depth, now)
         if plan.has_actions:
             await self._writer.execute(Operation("schedule", partial(starts.carry_out, plan=plan)))
-        self._publish(plan, snapshot, now)
+        self._publish(plan, news, now)
 
         began = time.monotonic()
         overdue = began - self._last_forecast > _FORECAST_SECONDS
@@ -100,22 +108,25 @@ class Scheduling:
             self.whole_plan, self._last_forecast = plan, time.monotonic()
             seconds = self._last_forecast - began
             self.tally.forecasts = self.tally.forecasts.after(seconds, len(plan.forecasts), now)
-        # Under a stream of changes, leave at least half of the time to the callers.
-        await asyncio.sleep(min(thinking, _RETRY_SECONDS))
+        await asyncio.sleep(min(_REST_FACTOR * thinking, _LONGEST_REST))
         # A plan that was refused whole changes nothing, and so would wake nobody.
         return now + 1 if plan.has_actions else min(survey.next_time, plan.valid_until)
 
     def _snapshot(self) -> Snapshot:
         return self._writer.state.snapshot(self._presence.silent)
 
-    def _publish(self, plan: Plan, snapshot: Snapshot, now: int) -> None:
-        before = self._waits
-        judged = ((snapshot.jobs[job_id], wait) for job_id, wait in plan.waits.items())
-        self._waits = {job.id: wait for job, wait in judged if not standing_reason(job, now)}
-        self.last_pass_time = now
+    def _decide(self, snapshot: Snapshot, now: int) -> tuple[Pass, list[int]]:
+        """With the jobs that wait for a new reason."""
+        scheduling = Pass(snapshot, now)
+        waits, known = scheduling.decide().waits, self._waits.get
+        changed = (job_id for job_id, wait in waits.items() if wait != known(job_id))
+        return scheduling, [each for each in changed if waits[each].reason not in STANDING_REASONS]
+
+    def _publish(self, plan: Plan, news: list[int], now: int) -> None:
+        self._waits, self.last_pass_time = plan.waits.copy(), now
         self._presence.job_streams.wake_all()
         for listener in self.listeners:
-            listener([job_id for job_id, wait in self._waits.items() if wait != before.get(job_id)])
+            listener(news)
 
     def _note(self, entry: Entry) -> None:
         self._changed.set()
@@ -124,9 +135,3 @@ class Scheduling:
             if not job.pending or job.hold:
                 self._waits.pop(job.id, None)
                 self.forecasts.pop(job.id, None)
-
-
-def _decided(snapshot: Snapshot, now: int) -> Pass:
-    scheduling = Pass(snapshot, now)
-    scheduling.decide()
-    return scheduling
