@@ -26,6 +26,7 @@ class Option(NamedTuple):
     variable: str
     completes: str  # the kind of thing that its value is
     support: Support
+    least: int = 0  # the fewest letters that stand for it, so that older prefixes keep working
 
     @property
     def name(self) -> str:
@@ -136,7 +137,8 @@ def find_long(options: Sequence[Option], word: str) -> Option:
     """By its name, or by any prefix that no other option shares."""
     typed = word[2:].partition("=")[0]
     found = [each for each in options if typed in each.names]
-    found = found or [each for each in options if any(n.startswith(typed) for n in each.names)]
+    spelled = (each for each in options if len(typed) >= each.least)
+    found = found or [each for each in spelled if any(n.startswith(typed) for n in each.names)]
     if not found:
         raise UsageError(f"unrecognized option '{word}'")
     if len(found) > 1:
