@@ -10,7 +10,9 @@ from rowel.commands.options import Arguments, option
 from rowel.commands.refusals import Exit
 from rowel.commands.scontrol.words import Session
 
-DRY_RUN = option("--dry-run", "Say what a change to a reservation would do, and change nothing.")
+DRY_RUN = option(
+    "--dry-run", "Say what a change to a reservation would do, and change nothing."
+)._replace(least=2)
 NO_DRY_RUN = "scontrol: error: --dry-run is for creating, updating or deleting a reservation"
 
 

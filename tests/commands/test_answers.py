@@ -155,6 +155,11 @@ class TestDryRun:
         assert json.loads(cluster.out(f"scontrol --json {line}"))["refusal"] is None
         assert cluster.client.reservations() == before
 
+    def test_it_takes_no_prefix_from_another_option(self, cluster):
+        assert cluster.run("scontrol --d show partition") == cluster.run(
+            "scontrol -d show partition"
+        )
+
     def test_a_refusal_is_the_real_one(self, cluster):
         job = cluster.submit("-N 2 -t 4:00:00 --wrap 'exec sleep 600'")
         cluster.await_job(job, "RUNNING")
