@@ -7,6 +7,7 @@ from typing import Any
 
 from msgspec.structs import asdict
 
+from rowel.agent import spool
 from rowel.model.assignment import Assignment, Launch, Task
 from rowel.model.job_environment import applied
 from rowel.model.step import BATCH_STEP
@@ -41,6 +42,7 @@ def of_step(
         "directory": launch.work_dir,
         "umask": launch.umask & 0o777,
         "login": launch.login_environment,
+        "commands": str(folder.parents[1] / spool.COMMANDS_FOLDER),
         "append": launch.append,
         "pty": launch.pty,
         "relay": launch.relay_address,
