@@ -74,6 +74,7 @@ async def _lead_alone(office: Office, folder: StateFolder, config: Config | None
             closing(Ledger(folder.path)) as ledger,
         ):
             replica = Replica(ledger).replay(log)
+            ledger.check_follows(replica.state.position)
             gc.freeze()
             await office.hold(log, replica, opening)
         logger.warning("a backup replaces the cluster's state")

@@ -149,7 +149,7 @@ class Standby:
                 log = EtcdLog(self._etcd, keys, term)
                 await self._office.hold(log, self._replica, opening, tenure)
         finally:
-            term.resign()
+            await asyncio.to_thread(term.resign)
             logger.warning("this controller leads no more: %s", term.ending, extra={"facts": facts})
 
     def _announce(self) -> None:

@@ -11,13 +11,13 @@ from pathlib import Path
 
 import msgspec
 
+from rowel.controller.accounting.ledger import LEDGER_FILE
 from rowel.model.errors import FailedPrecondition, newer_format
 from rowel.model.record import Record
 
 logger = logging.getLogger(__name__)
 
 LOG_FILE = "rowel.db"
-LEDGER_FILE = "rowel.accounting.db"
 _MARK_FILE = "rowel.etcd"
 _MARK_VERSION = 1
 _SQLITE_ENDINGS = ("", "-wal", "-shm")

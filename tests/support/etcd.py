@@ -18,12 +18,13 @@ from rowel.model.conf.settings import Settings
 
 from support.cluster import PATIENCE
 
-LEFT_OUT = "etcd is not installed (Debian: etcd-server and etcd-client)"
+_MISSING = "etcd is not installed (Debian: etcd-server and etcd-client)"
 
 
 def require_etcd():
+    """Skips the test where there is none, but never in CI."""
     if not (shutil.which("etcd") and shutil.which("etcdctl")):
-        (pytest.fail if os.environ.get("ROWEL_TEST_ETCD") == "required" else pytest.skip)(LEFT_OUT)
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(_MISSING)
 
 
 class Member:
@@ -88,12 +89,16 @@ class Etcd:
         return EtcdClient(Settings(**{"etcd": self.endpoints, **files, **changes}))
 
     def ctl(self, *words, member=None):
-        """What etcdctl prints, asking one member."""
+        """What etcdctl prints, asking one member. Nothing, if it fails."""
+        asking = self.start_ctl(*words, member=member, stderr=subprocess.PIPE)
+        return asking.communicate()[0]
+
+    def start_ctl(self, *words, member=None, **keywords):
         member = member or self.members[0]
         files = [f"--cacert={self.ca}", f"--cert={self.cert}", f"--key={self.key}"]
         argv = ["etcdctl", f"--endpoints={member.url}", *(files if self.tls else ()), *words]
         popen = member.host.popen if member.host else subprocess.Popen
-        return popen(argv, stdout=subprocess.PIPE, text=True).communicate()[0]
+        return popen(argv, stdout=subprocess.PIPE, text=True, **keywords)
 
     def _argv(self, member, flags):
         secured = [
@@ -102,8 +107,8 @@ class Etcd:
             f"--trusted-ca-file={self.ca}",
             "--client-cert-auth",
         ]
-        # Alone, it need not wait a second to be elected.
-        quick = ["--heartbeat-interval=10", "--election-timeout=100"]
+        # Several run as docs/replication.md advises. One alone need not wait to be elected.
+        heartbeat = 50 if len(self.members) > 1 else 10
         return [
             "etcd",
             f"--name={member.name}",
@@ -114,7 +119,9 @@ class Etcd:
             f"--initial-advertise-peer-urls={member.peer_url}",
             f"--initial-cluster={','.join(f'{m.name}={m.peer_url}' for m in self.members)}",
             *(secured if self.tls else ()),
-            *(quick if len(self.members) == 1 else ["--pre-vote"]),
+            f"--heartbeat-interval={heartbeat}",
+            f"--election-timeout={10 * heartbeat}",
+            "--pre-vote",
             *flags,
         ]
 

@@ -42,6 +42,7 @@ def contents(cluster):
     lines = (
         "squeue -h -t all -o '%i %j %T'",
         "scontrol show res",
+        "sacct -P -S now-1hour -o jobid,jobname,state,submit,end",
         "scontrol write batch_script 2 -",
     )
     return [cluster.out(line) for line in lines]

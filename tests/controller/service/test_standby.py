@@ -9,6 +9,7 @@ import pytest
 
 from rowel.client.client import Client
 from rowel.client.connection import Connection
+from rowel.controller.accounting.ledger import Ledger
 from rowel.controller.log.etcd.client import delete, end_of
 from rowel.controller.log.etcd.store import Store
 from rowel.controller.log.etcd.term import campaign
@@ -129,6 +130,10 @@ def test_a_controller_that_comes_after_the_trimming_has_everything(group):
     group.stop(first)
     assert late.client.script(JobId(1)) == scripts[0]
     assert late.client.submit(JOB, SCRIPT).job_id == 8
+    group.stop(late)
+    with closing(Ledger(late.folder)) as ledger, ledger.reading() as db:
+        assert db.execute("SELECT count(*) FROM jobs").fetchone() == (8,)
+        assert db.execute("SELECT count(*) FROM events WHERE subject = 'job'").fetchone() == (8,)
 
 
 def test_a_change_of_the_file_alone_never_empties_a_cluster(group):
