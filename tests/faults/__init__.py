@@ -1,0 +1,1 @@
+"""Rounds of faults against real clusters. `make faults` runs them."""
