@@ -52,7 +52,7 @@ async def serve(
     with ExitStack() as stack:
         try:
             await first_of([*tasks, news.first])
-            settings = news.latest.settings
+            settings = (config or news.latest).settings
             if settings.metrics:
                 from rowel.controller.service import metrics
 

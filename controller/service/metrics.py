@@ -1,5 +1,6 @@
 """Metrics for Prometheus."""
 
+import ssl
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -47,6 +48,9 @@ def exposed(role: Role, settings: Settings) -> Iterator[None]:
         server, _ = prometheus.start_http_server(port, host, registry, cert, key)
     except OSError as error:
         raise FailedPrecondition(f"RowelMetrics={settings.metrics}: {error}") from None
+    if isinstance(server.socket, ssl.SSLSocket):
+        # Or one caller that never shakes hands would hold up all others, and the shutdown.
+        server.socket.do_handshake_on_connect = False  # type: ignore[attr-defined]
     try:
         yield
     finally:

@@ -29,6 +29,7 @@ class Role:
 
     def __init__(self) -> None:
         self.state = State()  # the latest that has been applied here; a standby's may lag
+        self.trouble = ""  # why it can neither follow nor lead
         # Called when this controller begins to lead, and when it stops.
         self.listeners: list[Callable[[], None]] = []
         self._context: Context | None = None
@@ -46,7 +47,7 @@ class Role:
 
     def context(self) -> Context:
         if self._context is None:
-            raise _standing_by()
+            raise self._standing_by()
         return self._context
 
     @asynccontextmanager
@@ -65,7 +66,7 @@ class Role:
         except TimeoutError:
             if not term.expired():
                 raise
-            raise _standing_by() from None
+            raise self._standing_by() from None
         finally:
             self._calls.discard(term)
 
@@ -85,6 +86,5 @@ class Role:
         for listener in tuple(self.listeners):
             listener()
 
-
-def _standing_by() -> Unavailable:
-    return Unavailable("this controller is a standby", Cause.UNREACHABLE)
+    def _standing_by(self) -> Unavailable:
+        return Unavailable(self.trouble or "this controller is a standby", Cause.UNREACHABLE)

@@ -64,6 +64,7 @@ class Standby:
         keys = self._keys = self._keys or await self._join()
         wanted = self._store.current_key, keys.leader, keys.head
         current, leader, head = await self._blocking(self._etcd.get, *wanted)
+        self._office.role.trouble = ""
         if self._is_replaced(current):
             return
         try:
@@ -111,6 +112,8 @@ class Standby:
                 self._adopt(
                     await self._blocking(self._load, reader, stretch.snapshot, stretch.last)
                 )
+                gc.unfreeze()  # the state before is garbage now
+                gc.collect()
                 gc.freeze()
             for data in stretch.entries:
                 self._replica.take(data)
@@ -167,6 +170,7 @@ class Standby:
         self._office.announce(config)
 
     def _complain(self, trouble: str) -> None:
+        self._office.role.trouble = trouble
         if time.monotonic() > self._next_complaint:
             self._next_complaint = time.monotonic() + _COMPLAINT_SECONDS
             logger.error("%s", trouble)

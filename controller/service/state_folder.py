@@ -96,8 +96,8 @@ class StateFolder:
             for file in self._restored.iterdir():
                 os.link(file, self.path / file.name)
             flush(self.path)
-            shutil.rmtree(self.restoring, ignore_errors=True)
-            shutil.rmtree(self._restored.rename(self.restoring))
+            spent = tempfile.mkdtemp(prefix="rowel.spent-", dir=self.path)
+            shutil.rmtree(self._restored.replace(spent))
 
     def _set_aside(self, *names: str) -> None:
         files = (self.path / f"{name}{ending}" for name in names for ending in _SQLITE_ENDINGS)

@@ -17,7 +17,7 @@ from rowel.controller.log.etcd.client import (
     put,
 )
 from rowel.controller.log.etcd.store import Head, Keys, read_head
-from rowel.model.errors import Cause, RowelError, Unavailable
+from rowel.model.errors import Cause, NotFound, RowelError, Unavailable
 from rowel.proto import etcd_pb2 as pb
 
 # etcd takes 1.5 MiB in a request, and 128 steps in a transaction.
@@ -164,12 +164,15 @@ def campaign(
     """Take the lead if nobody has it. It is kept until `resign`, or until `healthy` is false."""
     lease = etcd.grant(seconds)
     look = [get(keys.leader), get(keys.head)]
-    outcome = etcd.transact(
-        [created_at(keys.leader, 0), *conditions],
-        [put(keys.leader, name.encode(), lease.id), *look],
-        look,
-        patience=seconds,
-    )
+    try:
+        outcome = etcd.transact(
+            [created_at(keys.leader, 0), *conditions],
+            [put(keys.leader, name.encode(), lease.id), *look],
+            look,
+            patience=seconds,
+        )
+    except NotFound:  # the lease has run out already
+        return None
     leader, head = found(outcome)[-2:]
     if leader.lease != lease.id:
         return None

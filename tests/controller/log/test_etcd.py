@@ -67,6 +67,13 @@ def test_one_leads_until_it_resigns(place):
     assert place.campaign().epoch > first.epoch
 
 
+def test_a_campaign_whose_lease_runs_out_is_lost(place, monkeypatch):
+    lease = place.etcd.grant(30)
+    place.etcd.revoke(lease.id, 10)
+    monkeypatch.setattr(place.etcd, "grant", lambda seconds: lease)
+    assert place.campaign() is None
+
+
 @pytest.mark.parametrize("succeeded", [False, True])
 def test_a_deposed_leader_writes_nothing(place, succeeded):
     old = place.open()

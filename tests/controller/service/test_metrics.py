@@ -1,3 +1,4 @@
+import socket
 import ssl
 from http.client import HTTPSConnection
 
@@ -15,7 +16,7 @@ def test_the_queue_the_times_and_the_lead_are_served(tmp_path, monkeypatch):
     lines = f"RowelMetrics=127.0.0.1:{port}\nRowelMetricsCert={cert}\nRowelMetricsKey={key}\n"
     controller.conf.write_text(controller.conf.read_text() + lines)
     connection = HTTPSConnection("127.0.0.1", port, context=ssl.create_default_context(cafile=cert))
-    with controller:
+    with controller, socket.create_connection(("127.0.0.1", port)):  # a caller that says nothing
         for _ in range(3):
             controller.client.submit(JobSpec(name="job", batch=True, work_dir="/"), b"#!/bin/sh\n")
         connection.request("GET", "/metrics")

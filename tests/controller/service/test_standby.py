@@ -3,6 +3,9 @@
 import asyncio
 import random
 import secrets
+import socket
+import subprocess
+import sys
 from contextlib import ExitStack, closing
 
 import pytest
@@ -13,7 +16,7 @@ from rowel.controller.accounting.ledger import Ledger
 from rowel.controller.log.etcd.client import delete, end_of
 from rowel.controller.log.etcd.store import Store
 from rowel.controller.log.etcd.term import campaign
-from rowel.controller.service import daemon
+from rowel.controller.service import daemon, standby
 from rowel.model.errors import FailedPrecondition, Unavailable
 from rowel.model.job_ids import JobId
 from rowel.model.job_spec import JobSpec
@@ -117,6 +120,9 @@ def test_an_old_copy_of_the_file_undoes_nothing_until_it_is_asked_for(group):
     assert shown() == ("7", str(second.folder))
     second.client.reconfigure()
     assert shown() == ("5", str(second.folder))
+    second.conf.write_text(second.conf.read_text() + "ClusterName=other\n")
+    with pytest.raises(FailedPrecondition, match="ClusterName changes only"):
+        second.client.reconfigure()
 
 
 def test_a_controller_that_comes_after_the_trimming_has_everything(group):
@@ -151,3 +157,22 @@ def test_a_change_of_the_file_alone_never_empties_a_cluster(group):
     assert "etcd has lost the cluster" in start_fails(member)
     member.conf.write_text(member.conf.read_text().replace(group.settings, ""))
     assert "RowelEtcd is missing" in start_fails(member)
+
+
+def test_a_caller_is_told_that_etcd_is_away(group, monkeypatch):
+    monkeypatch.setattr(standby, "_FIRST_CONTACT_SECONDS", 0.2)
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        lonely = group.add("lonely", f"RowelEtcd=http://127.0.0.1:{closed.getsockname()[1]}\n")
+        with (
+            closing(Connection(lonely.address, patience=2)) as connection,
+            pytest.raises(Unavailable, match="etcd cannot be reached"),
+        ):
+            Client(connection).describe()
+
+
+def test_one_machine_imports_none_of_this():
+    code = "import sys, rowel.controller.service.daemon; print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert "rowel.controller.log.sqlite" in modules
+    assert [name for name in modules if "etcd" in name or "prometheus" in name] == []
