@@ -3,13 +3,20 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 CLIENTS_VENV ?= .venv-clients
 
-.PHONY: demo test test-clients lint bench stubs man
+.PHONY: demo test test-clients faults lint bench stubs man
 
 demo: $(VENV)/.installed
 	@$(BIN)/rowel demo
 
 test: $(VENV)/.installed-test
 	$(BIN)/pytest -n 3 -q
+	@command -v etcd >/dev/null && command -v etcdctl >/dev/null || \
+		echo "The etcd tests were left out: they need etcd and etcdctl on PATH."
+
+# As root, with etcd installed.
+FAULTS ?= --count 50 --within 5
+faults: $(VENV)/.installed-test
+	PYTHONPATH=tests $(BIN)/python -m faults $(FAULTS)
 
 test-clients: $(VENV)/.installed-test $(CLIENTS_VENV)/.installed-tools
 	CLIENTS_VENV=$(CLIENTS_VENV) $(BIN)/pytest -q tests/clients

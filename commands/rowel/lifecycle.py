@@ -194,7 +194,7 @@ def _greet(invocation: Invocation, config: Config, conf: Path | None) -> None:
         nodes = invocation.client.nodes(local) if local else []
         return [node.name for node in nodes if "NOT_RESPONDING" in node.flags]
 
-    with suppress(Unavailable):  # it has been stopped again already
+    try:
         if not _wait(invocation, _START_SECONDS, lambda: not silent()):
             invocation.complain(f"rowel: warning: no agent answers for {hostlist.fold(silent())}")
         invocation.say(
@@ -202,6 +202,9 @@ def _greet(invocation: Invocation, config: Config, conf: Path | None) -> None:
             " this host."
         )
         invocation.stdout.flush()
+    except Unavailable as error:
+        if settings.etcd:  # else it has been stopped again already
+            invocation.complain(f"rowel: warning: {error.detail}")
     here = set(local)
     if remote := [spec.name for spec in config.nodes if spec.name not in here]:
         invocation.complain(

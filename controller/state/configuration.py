@@ -35,6 +35,8 @@ def reconfigure(tx: Transaction, config: Config) -> None:
     for field, key in _NEEDS_RESTART.items():
         if getattr(config.settings, field) != getattr(tx.state.settings, field):
             raise FailedPrecondition(f"{key} changes only with rowel down and rowel up")
+    if config.settings.etcd and config.settings.cluster_name != tx.state.settings.cluster_name:
+        raise FailedPrecondition("in etcd, ClusterName changes only with rowel backup and restore")
     _adopt(tx, config, Config())
 
 
