@@ -5,6 +5,8 @@ know how much that is, what its jobs use is counted a second time, as a resource
 """
 
 from collections.abc import Collection, Iterable, Sequence
+from functools import reduce
+from operator import or_
 from typing import NamedTuple
 
 from rowel.controller.scheduler.counts import Counts, at_least, counts_of, minimum, subtract
@@ -28,8 +30,10 @@ class Hold(NamedTuple):
 
 
 class Allotments:
-    def __init__(self, cluster: Cluster, inventory: Inventory) -> None:
+    def __init__(self, cluster: Cluster, inventory: Inventory, among: int | None = None) -> None:
+        """With `among`, it knows only of those nodes."""
         self._inventory = inventory
+        self._among = None if among is None else set(inventory.names(among))
         self._holders = [r for r in cluster.reservations.values() if r.portions or r.licenses]
         self._amounts = {each.serial: self._allotted(each) for each in self._holders}
         self._licenses = {license_named(each.name) for each in cluster.settings.licenses}
@@ -87,7 +91,9 @@ class Allotments:
         return usable
 
     def _allotted(self, reservation: Reservation) -> Resources:
-        shares = [Share(each.node, 0, each.cpus, 0, each.gres) for each in reservation.portions]
+        among, portions = self._among, reservation.portions
+        known = portions if among is None else [each for each in portions if each.node in among]
+        shares = [Share(each.node, 0, each.cpus, 0, each.gres) for each in known]
         pairs: dict[str, list[tuple[int, int]]] = {}
         licenses = parse_licenses(reservation.licenses)
         for name, amount, nodes in self._inventory.uses(shares, "", licenses):
@@ -110,7 +116,8 @@ def leave_room(
     stretch: range,
 ) -> bool:
     """Whether a job may have its uses over a stretch of time, beside these running jobs."""
-    allotments, own = Allotments(cluster, inventory), cluster.reservation_of(job)
+    allotments = Allotments(cluster, inventory, reduce(or_, (use.nodes for use in uses), 0))
+    own = cluster.reservation_of(job)
     holds = allotments.holds(own, stretch.start, stretch.stop, notice_of(job)) if stretch else []
     # From one hold's start to the next, jobs only end, which leaves no less for this one.
     for time in {hold.start for hold in holds}:

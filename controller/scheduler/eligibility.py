@@ -207,6 +207,10 @@ class Eligibility:
         if not is_open(request.own, self._snapshot.settings, now, length):
             return Wait(Reason.RESERVATION)
         fenced = capable & ~self.unfenced(request, capable, now, now + length)
+        for each in self._snapshot.reservations.values() if demand.exclusive else ():
+            has_cores = each.portions and each.portions[0].cpus
+            if has_cores and crosses(each, request.own, now, now + length, request.notice):
+                fenced |= capable & self._reserved[each.serial]
         if not fenced and request.nodes == capable:
             return None
         if demand.can_ever_fit(request.nodes & ~fenced):

@@ -90,6 +90,10 @@ class TestCores:
         assert core.update_job(short, minutes=31) == "NODES_BUSY"
         assert core.update_job(short, minutes=30) is None
 
+    def test_a_job_that_wants_the_whole_node_is_told_of_them(self, core):
+        core.reserve("r", nodes="n1", cores=(1,))
+        assert "reserved for other job" in core.status(core.submit(BOB, on="n1", exclusive=True))
+
     def test_windows_that_follow_each_other_do_not_add_up(self, core):
         core.reserve("a", nodes="n1", cores=(2,), start=10, minutes=10)
         core.reserve("b", nodes="n1", cores=(2,), start=20, minutes=10)
