@@ -21,6 +21,7 @@ logger = logging.getLogger(__name__)
 
 # For the answers to the last commit to leave, before the calls that are still open are ended.
 _LAST_ANSWERS_SECONDS = 0.02
+_CANCEL_AGAIN_SECONDS = 0.1
 
 
 class Office:
@@ -44,10 +45,9 @@ class Office:
         duties: list[asyncio.Task[None]] = []
 
         async def wind_up() -> None:
-            for duty in duties:
-                duty.cancel()
             writer.close()
-            await asyncio.wait([writing, *duties])
+            await end_all(duties)
+            await asyncio.wait([writing])
 
         try:
             if opening:
@@ -81,6 +81,14 @@ async def first_of(tasks: Collection["asyncio.Future[None]"]) -> None:
     done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
     for task in done:
         task.result()
+
+
+async def end_all(tasks: Collection["asyncio.Task[None]"]) -> None:
+    """Python 3.11's `wait_for` swallows a cancellation that comes with its result, so one may not
+    be enough.
+    """
+    while running := [task for task in tasks if task.cancel()]:
+        await asyncio.wait(running, timeout=_CANCEL_AGAIN_SECONDS)
 
 
 def _now() -> int:

@@ -62,7 +62,7 @@ class Writer:
         answer: asyncio.Future[Receipt] = asyncio.Future()
         self._proposals.append(_Proposal(operation, blobs or {}, answer))
         self._proposed.set()
-        return await asyncio.shield(answer)
+        return await answer
 
     async def blob(self, name: str) -> bytes:
         self.check_open()
@@ -125,6 +125,8 @@ class Writer:
             logger.error("%s", error.detail)
             outcomes, self._working = [error] * len(batch), self.state.copy()
         for proposal, outcome in zip(batch, outcomes, strict=True):
+            if proposal.answer.cancelled():  # its caller has gone, and it was made all the same
+                continue
             if isinstance(outcome, Exception):
                 proposal.answer.set_exception(outcome)
             else:

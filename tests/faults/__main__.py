@@ -4,6 +4,7 @@ import argparse
 import itertools
 import random
 import shutil
+import signal
 import statistics
 import sys
 import tempfile
@@ -28,6 +29,7 @@ def main():
     parser = argparse.ArgumentParser("faults", description=__doc__)
     parser.add_argument("--count", type=int, default=50)
     parser.add_argument("--seed", type=int, default=random.randrange(10_000))
+    parser.add_argument("--only", choices=[fault.name for fault in FAULTS], metavar="FAULT")
     parser.add_argument("--within", type=float, help="seconds from a leader's end to a write")
     parser.add_argument("--break-fence", action="store_true", help="to see the checks fail")
     options = parser.parse_args()
@@ -36,6 +38,7 @@ def main():
         require_namespaces()
     except (pytest.skip.Exception, pytest.fail.Exception) as obstacle:
         sys.exit(f"faults: {obstacle}")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the daemons are ended
     folder = Path(tempfile.mkdtemp(prefix="rowel-faults-"))
     print(f"Seed {options.seed}. If the round fails, its logs stay in {folder}.", flush=True)
     findings = run(folder, options)
@@ -56,7 +59,7 @@ def run(folder, options):
         addresses = [each.address for each in (*site.controllers, *site.logins * 2)]
         with Witness(cluster.etcd, cluster.prefix) as witness:
             with Workload(addresses, "n1", str(site.work), options.seed) as workload:
-                times = inflict(cluster, workload, chance, options.count)
+                times = inflict(cluster, workload, chance, options)
             site["login"].await_output("squeue -h -t running,completing", "")
             states = {name: state for name, *state in cluster.states()}
             cluster.settle()
@@ -91,11 +94,12 @@ def run(folder, options):
     return {check: list(breaches) for check, breaches in findings.items()}
 
 
-def inflict(cluster, workload, chance, count):
+def inflict(cluster, workload, chance, options):
     """Each kind of fault comes once before any comes again."""
-    rounds = (chance.sample(FAULTS, len(FAULTS)) for _ in itertools.count())
+    kinds = [fault for fault in FAULTS if options.only in (None, fault.name)]
+    endless = (fault for _ in itertools.count() for fault in chance.sample(kinds, len(kinds)))
     times, client = defaultdict(list), cluster.site["login"].client
-    for number, fault in enumerate(itertools.islice(itertools.chain.from_iterable(rounds), count)):
+    for number, fault in enumerate(itertools.islice(endless, options.count)):
         cluster.settle()
         time.sleep(chance.random())
         with fault.inflict(cluster):

@@ -117,6 +117,16 @@ def test_closing_finishes_what_was_proposed_and_takes_no_more(tmp_path):
     assert list(run(tmp_path / "log", nothing).partitions) == ["a"]
 
 
+def test_a_caller_that_hangs_up_disturbs_no_other(tmp_path):
+    async def scenario(writer, log):
+        gone, waiting = (asyncio.create_task(writer.execute(create(name))) for name in "ab")
+        await asyncio.sleep(0)
+        gone.cancel()
+        await waiting
+
+    assert list(run(tmp_path / "log", scenario).partitions) == ["a", "b"]
+
+
 def test_a_blob_that_is_being_kept_outlasts_a_snapshot(tmp_path):
     async def scenario(writer, log):
         with writer.keeping({"kept"}):
