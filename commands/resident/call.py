@@ -94,6 +94,7 @@ class Call:
                 self.send(frame(launcher.YOURSELF))
             else:
                 self.send(frame(launcher.EXIT, b"%d" % status))
+        self._sending.acquire()  # for good: the descriptor's number may soon be another's
 
     def pulse(self) -> None:
         """From another thread. A frame this short is sent whole or not at all."""

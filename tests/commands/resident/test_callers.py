@@ -161,3 +161,13 @@ def test_an_edited_configuration_and_a_restarted_controller_are_found(regular, t
         assert regular.run("sinfo", variables={"SLURM_CONF": str(conf)})[:2] == ("resident", status)
     regular.cluster.crash("controller")
     assert regular.served("sinfo -h -o %a") == "up"
+
+
+def test_a_kept_channel_does_not_lead_to_a_controller_that_was_replaced(regular, cluster, tmp_path):
+    """The old one still runs, behind a link that now leads elsewhere."""
+    link = tmp_path / "run"
+    cluster.submit("-H -J elsewhere --wrap true")
+    for address, expected in ((regular.cluster.address, ""), (cluster.address, "elsewhere")):
+        link.unlink(missing_ok=True)
+        link.symlink_to(address)
+        assert regular.served(f"squeue --controller={link} -h -n elsewhere -o %j") == expected
