@@ -69,7 +69,7 @@ class Arguments:
     """The options that were given, in the order of their last mention, and the operands."""
 
     def __init__(self, options: Iterable[Option]) -> None:
-        self.options = {each.name: each for each in options}
+        self.options = {each.names[0]: each for each in options}
         self.given: dict[str, str] = {}
         self.history: list[tuple[str, str]] = []
         self.operands: list[str] = []
@@ -93,7 +93,8 @@ class Arguments:
 
     def over(self, lower: "Arguments") -> "Arguments":
         """These options, and those of `lower` that they do not replace."""
-        merged = Arguments(self.options.values())
+        merged = Arguments(())
+        merged.options = self.options
         merged.operands = self.operands
         for name, value in (
             *(pair for pair in lower.history if pair[0] not in self),

@@ -118,10 +118,12 @@ def run(invocation: Invocation, arguments: Arguments) -> None:
 
 def _report_reservations(invocation: Invocation, arguments: Arguments) -> None:
     with refusing("slurm_load_reservations: {}"):
-        reservations = invocation.client.reservations()
-    if documents.wanted(arguments):
-        documents.write(invocation, arguments, "reservations", reservations)
-    elif reservations:
+        if documents.wanted(arguments):
+            documents.write(invocation, arguments, "reservations", invocation.client.reservations())
+            return
+        # The table needs few of the fields, so the messages serve as they are.
+        reservations = list(invocation.client.call("ListReservations").reservations)
+    if reservations:
         width = _width("RESV_NAME", [each.name for each in reservations])
         layout = Layout.from_letters(RESERVATION_LAYOUT.format(width=width), RESERVATION_FIELDS)
         invocation.write(b"" if "noheader" in arguments else layout.header())

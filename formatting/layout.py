@@ -3,7 +3,9 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
 from itertools import repeat
+from operator import attrgetter
 from typing import Any, Generic
 
 from rowel.formatting.fields import STYLE, AnyField, Cut, Field, Table
@@ -35,7 +37,7 @@ class Cell(Generic[AnyField]):
 
 @dataclass
 class Layout(Generic[AnyField]):
-    """Cells, and the literal text between them."""
+    """Cells, and the literal text between them. Once made it is shared, and must not change."""
 
     parts: list[Cell[AnyField] | str] = field(default_factory=list)
     # The letters or names that are no field. Slurm reports them, and goes on.
@@ -44,6 +46,10 @@ class Layout(Generic[AnyField]):
     @classmethod
     def from_letters(cls, text: str, table: Table[AnyField]) -> "Layout[AnyField]":
         """`-o`: `%[.][width]letter[suffix]`. A run of percent signs acts as one."""
+        return _recent_layout(text, table)
+
+    @classmethod
+    def _read_letters(cls, text: str, table: Table[AnyField]) -> "Layout[AnyField]":
         if text.lower() == "%all":
             text = "|".join(f"%{each.letter}" for each in table.lettered)
         prefix, *tokens = text.split("%")
@@ -70,16 +76,20 @@ class Layout(Generic[AnyField]):
                 layout.unknown.append(name)
         return layout._checked()
 
-    @property
+    @cached_property
     def fields(self) -> list[AnyField]:
         return [part.field for part in self.parts if isinstance(part, Cell)]
 
-    @property
+    @cached_property
     def columns(self) -> list[str]:
         """What must be fetched to print this layout."""
         return sorted({name for each in self.fields for name in each.columns})
 
     def header(self) -> bytes:
+        return self._header
+
+    @cached_property
+    def _header(self) -> bytes:
         template = self._template(lambda cell: cell.conversion(heading=True))
         return template % tuple(each.header.encode() for each in self.fields)
 
@@ -88,8 +98,7 @@ class Layout(Generic[AnyField]):
         rendered = [_texts(each, count, column, style) for each in self.fields]
         if not (style.terminal or style.colour):
             # Where a character is a byte, the whole can be encoded at once.
-            template = self._template(Cell.conversion).decode("latin-1")
-            text = "".join(map(template.__mod__, _across(rendered, count)))
+            text = "".join(map(self._text_template.__mod__, _across(rendered, count)))
             if text.isascii():
                 return text.encode()
         cells: list[Iterable[bytes]] = []
@@ -112,9 +121,13 @@ class Layout(Generic[AnyField]):
         """For records at hand: a source is an attribute, and `self` is the whole of it."""
         return self.rows(
             len(records),
-            lambda name: records if name == "self" else [getattr(r, name) for r in records],
+            lambda name: records if name == "self" else list(map(attrgetter(name), records)),
             style,
         )
+
+    @cached_property
+    def _text_template(self) -> str:
+        return self._template(Cell.conversion).decode("latin-1")
 
     def _checked(self) -> "Layout[AnyField]":
         if sum(part.width for part in self.parts if isinstance(part, Cell)) > _MAX_LINE_WIDTH:
@@ -127,6 +140,11 @@ class Layout(Generic[AnyField]):
             for part in self.parts
         )
         return b"".join(pieces) + b"\n"
+
+
+@lru_cache(32)
+def _recent_layout(text: str, table: Table[Any]) -> Layout[Any]:
+    return Layout._read_letters(text, table)
 
 
 def _texts(
