@@ -47,6 +47,8 @@ def expand(text: str) -> list[str]:
 
 def fold(names: Iterable[str]) -> str:
     """The shortest list that keeps the order given. Only a name's final number is folded."""
+    if len(names := list(names)) == 1:
+        return names[0]
     items: list[str] = []
     for (prefix, numbered), group in groupby(map(_split, names), lambda s: (s[0], bool(s[1]))):
         numbers = [digits for _, digits in group]

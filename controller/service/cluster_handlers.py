@@ -49,8 +49,11 @@ async def list_reservations(
     context: Context, request: reservation_pb2.ListReservationsRequest, user: User
 ) -> reservation_pb2.Reservations:
     state, now = context.state, context.clock()
-    listed = [views.reservation_view(state, each, now) for each in state.reservations.values()]
-    return to_wire(reservation_pb2.Reservations, reservations=listed)
+    if (moment := (state.position, now)) not in context.reservations_at:
+        listed = [views.reservation_view(state, each, now) for each in state.reservations.values()]
+        answer = to_wire(reservation_pb2.Reservations, reservations=listed)
+        context.reservations_at = {moment: answer}
+    return context.reservations_at[moment]
 
 
 async def update_nodes(

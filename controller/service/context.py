@@ -17,6 +17,7 @@ from rowel.model.conf.config import Config
 from rowel.model.identity import User
 from rowel.model.limits import MAX_NAME_LENGTH, check_text
 from rowel.proto import common_pb2
+from rowel.proto.reservation_pb2 import Reservations
 from rowel.proto.wire import to_wire
 
 
@@ -33,6 +34,8 @@ class Context:
     load_config: Callable[[], Config]
     start_time: int
     turns: Turns = field(default_factory=Turns)
+    # The last listing, by the entry and the second on which alone it depends.
+    reservations_at: dict[tuple[int, int], Reservations] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.queue = QueueOrder(self.state.jobs.values())
