@@ -94,6 +94,7 @@ class Eligibility:
         self._reserved = {r.serial: inventory.mask(r.nodes) for r in snapshot.reservations.values()}
         self._verdicts: dict[tuple[object, ...], Request | Wait] = {}
         self._whole = [each for each in snapshot.reservations.values() if not each.portions]
+        self._fenced_now = lru_cache(None)(self._find_fenced_now)
         self._note_edges = lru_cache(None)(self._find_edges)
         self._repeating = [each for each in snapshot.reservations.values() if each.recurrence]
         # When the passing of time alone will next change a verdict.
@@ -101,6 +102,9 @@ class Eligibility:
 
     def unfenced(self, request: Request, nodes: int, start: int, end: int) -> int:
         """Those of the nodes that no reservation keeps from the request over this time."""
+        if start == self._now:
+            own = request.own.name if request.own else ""
+            return nodes & ~self._fenced_now(own, end, request.notice)
         for each in self._whole:
             reserved = nodes & self._reserved[each.serial]
             if reserved and crosses(each, request.own, start, end, request.notice):
@@ -144,6 +148,12 @@ class Eligibility:
         if key not in self._verdicts:
             self._verdicts[key] = self._judge(job, partition)
         return self._verdicts[key]
+
+    def _find_fenced_now(self, own_name: str, end: int, notice: int | None) -> int:
+        own, nodes = self._snapshot.reservations.get(own_name), 0
+        for reservation in crossed(self._snapshot, own, self._now, end, notice):
+            nodes |= self._reserved[reservation.serial]
+        return nodes
 
     @cached_property
     def _whole_on(self) -> dict[int, list[Reservation]]:

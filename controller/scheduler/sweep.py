@@ -41,6 +41,7 @@ class Sweep:
         self.time, self.nodes = now, request.nodes & demand.roomy(timeline.free_now)
         # By time, the nodes that a reservation gives back then.
         self._alarms: dict[int, int] = {}
+        self._unfenced = request.nodes
         self._confirmed = 0  # at this time
 
     def begin(self) -> None:
@@ -63,19 +64,22 @@ class Sweep:
     def advance(self) -> bool:
         """Go on to an alarm, or else to where a node comes free, and say whether one has."""
         wanted, self._confirmed = 1 + self._confirmed // _RETRY_FRACTION, 0
-        stop, usable = min(self._alarms, default=UNLIMITED), self._request.nodes
-        found = last = 0
+        stop, found, last = min(self._alarms, default=UNLIMITED), 0, 0
         for time, node in self._openings():
             if time > stop:
                 break
-            if usable >> node & 1 and self._holds(node, time):
+            if not self._unfenced >> node & 1:
+                continue
+            if self._holds(node, time):
                 found, last, wanted = found | 1 << node, time, wanted - 1
                 if wanted <= 0:
                     stop = time
             elif self._alarms:
                 stop = min(stop, *self._alarms)
         self.time = last if found and stop == UNLIMITED else stop
-        self.nodes |= found | self._alarms.pop(self.time, 0) & usable
+        self.nodes |= found
+        if self.time in self._alarms:
+            self._give_back(self._alarms.pop(self.time))
         return bool(found)
 
     def skip_to(self, stop: int) -> None:
@@ -84,13 +88,18 @@ class Sweep:
             if time > stop:
                 break
             passed |= 1 << node
-        for time in [time for time in self._alarms if time <= stop]:
-            passed |= self._alarms.pop(time)
         self.time = stop
         self.nodes |= passed & self._request.nodes
+        for time in [time for time in self._alarms if time <= stop]:
+            self._give_back(self._alarms.pop(time))
 
     def next_opening(self) -> int:
         return next(self._openings(), (UNLIMITED, 0))[0]
+
+    def _give_back(self, nodes: int) -> None:
+        nodes &= self._request.nodes
+        self._unfenced |= nodes
+        self.nodes |= self._timeline.not_full(nodes, self.time)
 
     def _openings(self) -> Iterator[tuple[int, int]]:
         return self._timeline.openings(self._least, self._length, self.time)
@@ -103,5 +112,6 @@ class Sweep:
         if fence:
             nodes, until = fence
             self.nodes &= ~nodes
+            self._unfenced &= ~nodes
             self.wake_at(until, nodes)
         return not fence

@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from rowel.controller.scheduler.counts import indexes
+from rowel.controller.scheduler.counts import indexes, mask_of
 from rowel.controller.scheduler.inventory import CLUSTER_WIDE, CPU, Inventory, Resources
 from rowel.controller.scheduler.vectors import Need, Vectors
 from rowel.model.limits import UNLIMITED
@@ -38,6 +38,7 @@ class Timeline:
         self._open: list[_Step] = []
         # The nodes that may at some time have less free than they have now.
         self._dipping = 0
+        self._full: dict[int, int] = {}
 
     def begin_with(self, held: Iterable[Claim]) -> None:
         """What is in use now. This comes before all else."""
@@ -78,6 +79,7 @@ class Timeline:
                 self._dipping |= 1 << node
 
     def give(self, claim: Claim) -> None:
+        self._full.clear()
         for node, load in claim.loads:
             self._add(node, load, claim.start, claim.end)
             self._dipping |= 1 << node
@@ -100,6 +102,15 @@ class Timeline:
             time, node, free, full_at = steps[position]
             if full_at - time >= length and (free - amounts) & guards == guards:
                 yield time, node
+
+    def not_full(self, nodes: int, time: int) -> int:
+        """Those with a CPU free then. Many requests ask this of the end of a reservation."""
+        known = self._full.get(time, 0)
+        full = (
+            n for n in indexes(nodes & ~known) if not self.fits(n, self._one_cpu, time, time + 1)
+        )
+        self._full[time] = known | mask_of(full)
+        return nodes & ~self._full[time]
 
     def changes(self, nodes: int, start: int, end: int = UNLIMITED) -> set[int]:
         """The times of these nodes' steps, between the two times."""
