@@ -2,11 +2,13 @@
 
 import asyncio
 import socket
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from rowel.model.frames import PEER
+from rowel.model.limits import MAX_SILENT_CONNECTIONS
 from rowel.proto.wire import DIGEST_BYTES
 from rowel.transport.tokens import Tokens
 
@@ -33,7 +35,7 @@ class _Mint:
     def __init__(self, tokens: Tokens, listener: socket.socket) -> None:
         self._tokens, self._listener = tokens, listener
         self._loop = asyncio.get_running_loop()
-        self._waiting: dict[socket.socket, asyncio.TimerHandle] = {}
+        self._waiting: dict[int, dict[socket.socket, asyncio.TimerHandle]] = defaultdict(dict)
         self._pause: asyncio.TimerHandle | None = None
         self._listen()
 
@@ -41,8 +43,9 @@ class _Mint:
         self._loop.remove_reader(self._listener)
         if self._pause:
             self._pause.cancel()
-        for peer in list(self._waiting):
-            self._hang_up(peer)
+        for uid, peers in self._waiting.items():
+            for peer in list(peers):
+                self._hang_up(peer, uid)
 
     def _listen(self) -> None:
         self._loop.add_reader(self._listener, self._accept)
@@ -57,12 +60,17 @@ class _Mint:
             self._pause = self._loop.call_later(_OUT_OF_FILES_PAUSE, self._listen)
             return
         peer.setblocking(False)
+        _, uid, gid = PEER.unpack(peer.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, PEER.size))
         digest = bytearray()
-        if not self._hear(peer, digest):  # as a rule, the digest has come already
-            self._waiting[peer] = self._loop.call_later(_PATIENCE, self._hang_up, peer)
-            self._loop.add_reader(peer, self._hear, peer, digest)
+        if self._hear(peer, uid, gid, digest):  # as a rule, the digest has come already
+            return
+        silent = self._waiting[uid]
+        if len(silent) >= MAX_SILENT_CONNECTIONS:  # they must not use up everyone's descriptors
+            self._hang_up(next(iter(silent)), uid)
+        silent[peer] = self._loop.call_later(_PATIENCE, self._hang_up, peer, uid)
+        self._loop.add_reader(peer, self._hear, peer, uid, gid, digest)
 
-    def _hear(self, peer: socket.socket, digest: bytearray) -> bool:
+    def _hear(self, peer: socket.socket, uid: int, gid: int, digest: bytearray) -> bool:
         """Whether the exchange is over."""
         with suppress(OSError):
             try:
@@ -70,16 +78,14 @@ class _Mint:
             except BlockingIOError:
                 return False
             if len(digest) == DIGEST_BYTES:
-                found = peer.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, PEER.size)
-                _, uid, gid = PEER.unpack(found)
                 peer.send(self._tokens.mint(uid, gid, bytes(digest)))
             elif piece:
                 return False
-        self._hang_up(peer)
+        self._hang_up(peer, uid)
         return True
 
-    def _hang_up(self, peer: socket.socket) -> None:
-        if deadline := self._waiting.pop(peer, None):
+    def _hang_up(self, peer: socket.socket, uid: int) -> None:
+        if deadline := self._waiting[uid].pop(peer, None):
             deadline.cancel()
             self._loop.remove_reader(peer)
         peer.close()

@@ -7,14 +7,22 @@ from typing import Any, Protocol
 import grpc
 from google.protobuf.descriptor import MethodDescriptor
 
+from rowel.controller.service import request_sizes
+from rowel.controller.service.allowances import Allowance
+from rowel.controller.service.context import Context
 from rowel.controller.service.identity import Users
 from rowel.controller.service.role import Role
 from rowel.controller.state.state import State
 from rowel.model.identity import User
-from rowel.proto import wire
+from rowel.proto import agent_pb2, wire
 from rowel.transport.serving import Call, translating
 
 Handler = Callable[..., Any]
+
+# These streams mostly wait. Every other is a listing.
+_FOLLOWED = ("WatchJob", "Watch", "WatchNode")
+# These answer in one message, and may read as much as a listing does.
+_LONG_READS = ("ListOccurrences", "ListAssociations")
 
 
 class Gate(Protocol):
@@ -56,22 +64,40 @@ class _Method:
             translating(call, self._method.name, "controller"),
             self._role.serving() as context,
         ):
-            return await self._handle(context, *await self._opened(context.state, data, call))
+            request, user = await self._opened(context.state, data, call)
+            allowance = self._allowance(context, user)
+            with allowance.holding(len(data)):
+                async with allowance.reads if self._method.name in _LONG_READS else allowance.calls:
+                    return await self._handle(context, request, user)
 
     async def _stream(self, data: bytes, call: Call) -> None:
         async with (
             translating(call, self._method.name, "controller"),
             self._role.serving() as context,
         ):
-            messages = self._handle(context, *await self._opened(context.state, data, call))
-            async with aclosing(messages):
-                async for message in messages:
-                    self._gate.hold(context.state, call)
-                    await call.write(message)
+            request, user = await self._opened(context.state, data, call)
+            allowance = self._allowance(context, user)
+            with allowance.holding(len(data)):
+                messages = self._handle(context, request, user)
+                if self._method.name not in _FOLLOWED:
+                    messages = allowance.listing(messages)
+                async with aclosing(messages):
+                    async for message in messages:
+                        self._gate.hold(context.state, call)
+                        await call.write(message)
 
     async def _opened(self, state: State, data: bytes, call: Call) -> tuple[Any, User]:
+        request_sizes.check_bytes(self._method, data)
         request, uid, gid = self._gate.open(state, self._method, data, call)
+        request_sizes.check_lists(request)
         return request, await self._users.describe(uid, gid)
+
+    def _allowance(self, context: Context, user: User) -> Allowance:
+        """Each call of an agent's has one to itself, and so never waits and is never refused."""
+        for_node = self._method.input_type.file is agent_pb2.DESCRIPTOR
+        if for_node and user.uid == context.state.settings.owner_uid:
+            return Allowance()
+        return context.allowances[user.uid]
 
 
 def healthy(role: Role) -> bool:

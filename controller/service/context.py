@@ -1,10 +1,12 @@
 """The parts of a running controller that its handlers share."""
 
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Protocol
 
+from rowel.controller.service.allowances import Allowance
 from rowel.controller.service.feed import Feed
 from rowel.controller.service.presence import Presence
 from rowel.controller.service.queue_order import QueueOrder
@@ -38,6 +40,7 @@ class Context:
     reservations_at: dict[tuple[int, int], Reservations] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
+        self.allowances: dict[int, Allowance] = defaultdict(Allowance)  # by uid
         self.queue = QueueOrder(self.state.jobs.values())
         self.writer.listeners.append(self.queue.note)
 
