@@ -63,6 +63,7 @@ class Connection:
 
         def attempt(seconds: float) -> Any:
             metadata = self._credentials(method, data, seconds)
+            self._before_sending()
             stub: Any = self._open().unary_unary(wire.method_path(method), None, _parser(method))
             return stub(data, timeout=seconds, metadata=metadata)
 
@@ -74,6 +75,7 @@ class Connection:
 
         def attempt(seconds: float) -> tuple[Any, Any]:
             metadata = self._credentials(method, data, seconds)
+            self._before_sending()
             stub: Any = self._open().unary_stream(wire.method_path(method), None, _parser(method))
             messages = stub(data, metadata=metadata)
             return next(messages), messages
@@ -111,7 +113,6 @@ class Connection:
     def _with_retries(self, attempt: Callable[[float], Result]) -> Result:
         deadline = time.monotonic() + self.patience
         while True:
-            self._before_attempt()
             try:
                 return attempt(max(deadline - time.monotonic(), _RETRY_PAUSE))
             except (OSError, grpc.RpcError) as error:
@@ -124,7 +125,7 @@ class Connection:
                     raise self._translated(error) from None
             time.sleep(_RETRY_PAUSE)
 
-    def _before_attempt(self) -> None:
+    def _before_sending(self) -> None:
         """For a subclass, which may raise to give the call up."""
 
     def _after_failure(self) -> None:

@@ -18,7 +18,7 @@ class _Kept(Connection):
     # Whether the channel may lead to a controller that has gone.
     doubtful = False
 
-    def _before_attempt(self) -> None:
+    def _before_sending(self) -> None:
         self.check_wanted()
         if self.doubtful:
             self.close()

@@ -4,6 +4,7 @@ import os
 import pty
 import resource
 import signal
+import time
 import zoneinfo
 from pathlib import Path
 
@@ -140,11 +141,18 @@ def test_output_goes_on_where_a_killed_resident_left_off(regular, many):
 def test_ctrl_c_ends_a_command_for_good(regular):
     resident, controller = regular.resident, regular.cluster.pid("controller")
     regular.served("sinfo")
+    time.sleep(0.2)  # for the last call's socket to close
     idle = resident.num_fds()
+
+    def asks_for_a_token():
+        before = resident.num_fds()
+        time.sleep(0.1)  # a file is open only for a moment
+        return min(before, resident.num_fds()) >= idle + 2
+
     os.kill(controller, signal.SIGSTOP)
     try:
         sbatch = regular.start("sbatch -H -J interrupted --wrap true")
-        eventually(lambda: resident.num_fds() > idle, True)
+        eventually(asks_for_a_token, True)
         sbatch.send_signal(signal.SIGINT)
         assert regular.finish(sbatch) == ("resident", 130, "")
     finally:

@@ -75,7 +75,8 @@ def test_it_exits_when_idle(tmp_path):
 
 
 def test_it_is_replaced_when_its_source_is_edited(newcomer, tmp_path):
-    package = shutil.copytree(Path(rowel.__file__).parent, tmp_path / "rowel")
+    compiled = shutil.ignore_patterns("__pycache__")
+    package = shutil.copytree(Path(rowel.__file__).parent, tmp_path / "rowel", ignore=compiled)
     newcomer.environment["PYTHONPATH"] = str(tmp_path)
     old = newcomer.resident
     source = package / "commands/command.py"
