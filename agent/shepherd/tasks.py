@@ -127,7 +127,10 @@ def _open(path: str, stream: int, append: bool) -> int:
 def _execute(step: Description, task: Description) -> NoReturn:
     code = LAUNCH_FAILURE_CODE
     try:
-        environment = (_login_environment() if step["login"] else {}) | task["environment"]
+        environment = _login_environment() if step["login"] else {}
+        if "PATH" in environment and "commands" in step:
+            environment["PATH"] = f"{step['commands']}:{environment['PATH']}"
+        environment |= task["environment"]
         environment["SLURM_TASK_PID"] = str(os.getpid())
         try:
             os.chdir(step["directory"])
@@ -141,11 +144,25 @@ def _execute(step: Description, task: Description) -> NoReturn:
         os.execvpe(step["arguments"][0], step["arguments"], environment)
     except OSError as error:
         code = error.errno or code
-        _complain(f"execve(): {step['arguments'][0]}: {error.strerror}")
+        _complain(f"execve(): {_culprit(step['arguments'][0])}: {error.strerror}")
     except ValueError as error:
         _complain(f"execve(): {error}")
     finally:
         os._exit(code)
+
+
+def _culprit(program: str) -> str:
+    """The kernel reports a script's missing interpreter as if the script were missing."""
+    try:
+        with open(
+            program if "/" in program and os.path.isfile(program) else os.devnull, "rb"
+        ) as file:
+            line = file.readline(256)
+    except OSError:
+        return program
+    named = line[2:].split()[:1] if line.startswith(b"#!") else []
+    missing = named and not os.path.exists(named[0])
+    return f"bad interpreter({os.fsdecode(named[0])})" if missing else program
 
 
 def _login_environment() -> dict[str, str]:
