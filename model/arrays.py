@@ -165,7 +165,9 @@ def _less(span: range, parts: Iterable[range]) -> Iterator[range]:
     """What is left of `span` without some rising parts of it."""
     for part in parts:
         yield span[: span.index(part[0])]
-        if part.step != span.step:
+        if part.step == 2 * span.step:  # every other one: what is left is one range too
+            yield range(part[0] + span.step, part[-1], part.step)
+        elif part.step != span.step:
             yield from (range(a + span.step, b, span.step) for a, b in pairwise(part))
         span = span[span.index(part[-1]) + 1 :]
     yield span
