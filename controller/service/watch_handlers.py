@@ -19,8 +19,6 @@ from rowel.proto import job_pb2, watch_pb2
 from rowel.proto.wire import from_wire, to_wire
 
 _CHUNK_ROWS = 250
-# After each piece of work a watcher rests, and so takes a tenth of the loop's time at most.
-_REST_FACTOR = 9
 _ROUND_SECONDS = 0.02
 
 
@@ -29,19 +27,21 @@ async def watch(
 ) -> AsyncIterator[watch_pb2.Changes]:
     if not request.seconds >= 0:
         raise InvalidArgument(f"{request.seconds} is not a number of seconds")
-    watcher = _Watcher(context, request, user)
+    watcher, allowance = _Watcher(context, request, user), context.allowances[user.uid]
     end = time.monotonic() + request.seconds if request.HasField("seconds") else None
     ids = () if request.with_cluster else (each.id for each in watcher.wanted.ids)
     with context.feed.following(ids) as changed:
         while True:
             changed.clear()
-            began = time.thread_time()
-            for message in watcher.next_round():
-                work = time.thread_time() - began
-                yield message
-                await asyncio.sleep(work * _REST_FACTOR)
-                began = time.thread_time()
-            await asyncio.sleep(max((time.thread_time() - began) * _REST_FACTOR, _ROUND_SECONDS))
+            messages = watcher.next_round()
+            while True:
+                async with allowance.watching():
+                    message = next(messages, None)
+                if message:
+                    yield message
+                if not message or message.last:
+                    break
+            await asyncio.sleep(_ROUND_SECONDS)
             if end is not None and time.monotonic() >= end:
                 return
             with suppress(TimeoutError):

@@ -5,7 +5,7 @@ import gc
 import pytest
 
 from rowel.client import watching
-from rowel.controller.service import feed, watch_handlers
+from rowel.controller.service import allowances, feed, watch_handlers
 from rowel.model.job_control import JobAction, JobFilter, Verb
 from rowel.model.job_ids import JobId
 from rowel.model.job_spec import JobChanges, JobSpec
@@ -28,7 +28,7 @@ def living(kind):
 
 
 def test_a_stalled_watcher_holds_up_nothing_and_has_no_queue(client, monkeypatch):
-    monkeypatch.setattr(watch_handlers, "_REST_FACTOR", 0)
+    monkeypatch.setattr(allowances, "_REST_FACTOR", 0)
     monkeypatch.setattr(watch_handlers, "_ROUND_SECONDS", 0)
     for _ in range(20):
         client.submit(HELD)
