@@ -63,3 +63,14 @@ def test_variables_from_a_file_take_the_place_of_ones_own(shared):
     (shared.work / "variables").write_bytes(b"A=1\0oops\0")
     assert "'oops' is not NAME=value" in shared.run(f"sbatch --export-file=variables {job}").err
     assert "Could not open" in shared.run(f"sbatch --export-file=gone {job}").err
+
+
+def test_a_job_that_is_given_no_variables_still_finds_srun_and_the_cluster(shared):
+    shared.out("sbatch -W --export=NONE -o found --wrap 'srun --version; srun echo ran'")
+    version, ran = (shared.work / "found").read_text().splitlines()
+    assert ("Rowel" in version, ran) == (True, "ran")
+
+
+def test_a_missing_interpreter_is_named(shared):
+    assert shared.run("sbatch -W -o named", stdin="#!/no/such -x\n").status == 2
+    assert "bad interpreter(/no/such): No such file" in (shared.work / "named").read_text()
