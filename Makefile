@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 CLIENTS_VENV ?= .venv-clients
 
-.PHONY: demo test test-clients faults lint bench stubs man
+.PHONY: demo test test-clients faults lint bench stubs man pictures
 
 demo: $(VENV)/.installed
 	@$(BIN)/rowel demo
@@ -41,6 +41,9 @@ stubs:
 
 man: $(VENV)/.installed
 	$(BIN)/python -m rowel.commands.man_pages docs/man
+
+pictures: $(VENV)/.installed
+	$(BIN)/python docs/pictures.py
 
 $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)

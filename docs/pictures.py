@@ -2,6 +2,7 @@
 
 import os
 import pty
+import re
 import subprocess
 import sys
 import tempfile
@@ -15,6 +16,7 @@ from rich.text import Text
 
 HERE = Path(__file__).parent
 COLUMNS = 80
+FONTS = "DejaVu Sans Mono, Menlo, Consolas"
 CONF = """\
 ClusterName=alder
 StateSaveLocation={folder}/state
@@ -70,7 +72,11 @@ class Shell:
         console = Console(width=COLUMNS, record=True, force_terminal=True)
         console.print(Text(f"$ {command}", "bold"))
         console.print(Text.from_ansi(self.run(command).rstrip("\n")))
-        console.save_svg(str(HERE / f"{name}.svg"), title="", theme=MONOKAI, unique_id=name)
+        picture = console.export_svg(title="", theme=MONOKAI, unique_id=name)
+        # Rich would have the reader fetch a font. Any monospace will do, as each text has a length.
+        picture = re.sub(r"@font-face \{.*?\}\s*", "", picture, flags=re.DOTALL)
+        picture = picture.replace("<svg ", '<svg xml:space="preserve" ', 1)
+        (HERE / f"{name}.svg").write_text(picture.replace("Fira Code", FONTS))
 
 
 def main() -> None:
