@@ -56,6 +56,7 @@ class Machine(Cluster):
             "HOME": str(self.work),
             "TZ": "UTC",
             "SLURM_CONF": str(self.conf),
+            "XDG_RUNTIME_DIR": os.environ.get("XDG_RUNTIME_DIR", ""),
         }
         self._inside = {}
         if self.host:
