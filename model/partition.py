@@ -78,10 +78,11 @@ class Partition(Record, frozen=True):
     def admits_group(self, groups: tuple[str, ...]) -> bool:
         return not self.allow_groups or any(group in self.allow_groups for group in groups)
 
-    def admits_account(self, account: str) -> bool:
+    def admits_account(self, *lineage: str) -> bool:
+        """Given an account and those above it, since a list covers all below what it names."""
         if self.allow_accounts:
-            return account in self.allow_accounts
-        return account not in self.deny_accounts
+            return any(account in self.allow_accounts for account in lineage)
+        return not any(account in self.deny_accounts for account in lineage)
 
     def time_limit_for(self, requested: int) -> int:
         return requested or self.default_time or self.max_time

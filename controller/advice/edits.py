@@ -7,11 +7,12 @@ from rowel.controller.advice.probe import round_megabytes, round_minutes
 from rowel.controller.scheduler.fences import opening
 from rowel.controller.state.state import State
 from rowel.model.durations import MINUTE, planned_length, short_duration
+from rowel.model.gpus import GpuRequest, gres_wanted
 from rowel.model.identity import User
 from rowel.model.job import Job
 from rowel.model.record import replace
 from rowel.model.reservation import Flag, Reservation
-from rowel.model.resources import Counted, format_counted, parse_gres, parse_licenses
+from rowel.model.resources import Counted, format_counted, parse_licenses
 from rowel.model.words import counted
 
 
@@ -90,7 +91,8 @@ def dials(state: State, job: Job) -> Iterator[Dial]:
     shape = job.spec.shape
     minutes = planned_length(time_limit(state, job)) // MINUTE
     yield Dial(minutes, 1, lambda value: shorter(value * MINUTE), round_minutes, weight=0.5)
-    yield from _counted("Gres", "gres", parse_gres(shape.gres))
+    per_node = gres_wanted(shape.gres, GpuRequest(per_node=shape.gpus.per_node)).per_node
+    yield from _counted("Gres", "gres", per_node)
     if shape.min_nodes > 1:
         yield Dial(shape.min_nodes, 1, lambda count: _fewer_nodes(job, count))
     elif shape.tasks:

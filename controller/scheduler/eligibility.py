@@ -4,6 +4,7 @@ Each check that turns a job down also names the reason, so the reason that users
 that the scheduler acted on.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -42,10 +43,10 @@ def standing_reason(job: Job, now: int) -> Reason | None:
     return Reason.BEGIN_TIME if job.spec.begin > now else None
 
 
-def partition_limit_reason(demand: Demand, job: Job) -> Reason | None:
-    """Which of its partition's limits a job breaks."""
+def partition_limit_reason(demand: Demand, job: Job, lineage: Iterable[str] = ()) -> Reason | None:
+    """Which of its partition's limits a job breaks. `lineage` is that of its account."""
     partition, shape = demand.partition, demand.shape
-    if not partition.admits_account(job.spec.account):
+    if not partition.admits_account(job.spec.account, *lineage):
         return Reason.ACCOUNT_NOT_ALLOWED
     if (job.spec.time_min or partition.time_limit_for(job.spec.time_limit)) > partition.max_time:
         return Reason.PARTITION_TIME_LIMIT
@@ -179,7 +180,7 @@ class Eligibility:
             demand = self._snapshot.demands.of(job.spec.shape, partition.name)
         except InvalidArgument:  # a node or a feature has gone since the job was submitted
             return Wait(Reason.BAD_CONSTRAINTS)
-        if reason := partition_limit_reason(demand, job):
+        if reason := partition_limit_reason(demand, job, self._snapshot.lineage(job.spec.account)):
             return Wait(reason)
 
         own = self._snapshot.reservation_of(job)

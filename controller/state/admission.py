@@ -146,8 +146,8 @@ def check_can_run(state: State, job: Job, now: int) -> None:
     refusals = [_hardware_refusal(state, active, demand) for demand in demands]
     if (first := refusals[0]) and all(refusals):
         raise first
-    enforce = state.settings.enforce_partition_limits
-    broken = [(d, reason) for d in demands if (reason := partition_limit_reason(d, job))]
+    enforce, lineage = state.settings.enforce_partition_limits, state.lineage(job.spec.account)
+    broken = [(d, reason) for d in demands if (reason := partition_limit_reason(d, job, lineage))]
     if broken and (enforce == "ALL" or (enforce == "ANY" and len(broken) == len(demands))):
         demand, reason = broken[0]
         detail = f"the job breaks a limit of partition {demand.partition.name}: {reason}"

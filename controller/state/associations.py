@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 
 from msgspec.structs import asdict
 
+from rowel.controller.state import lifecycle
 from rowel.controller.state.state import State
 from rowel.controller.state.transaction import Transaction
 from rowel.model.associations import (
@@ -73,6 +74,9 @@ def change(tx: Transaction, changes: AssociationChanges, uids: Mapping[str, int]
         case Change.DELETE_USERS:
             for name in changes.users:
                 _take_off(tx, _member(tx.state, name), set(changes.accounts))
+    if changes.parent is not None:  # reservations admit accounts by those above them
+        for job in [job for job in tx.state.jobs.values() if job.pending and job.spec.reservation]:
+            tx.put_job(lifecycle.with_reservation_checked(tx, job))
 
 
 def _check_caller(tx: Transaction, changes: AssociationChanges) -> None:

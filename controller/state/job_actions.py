@@ -3,7 +3,7 @@
 import signal
 from collections.abc import Callable
 
-from rowel.controller.state import lifecycle, selection, starts, steps
+from rowel.controller.state import associations, lifecycle, selection, starts, steps
 from rowel.controller.state.transaction import Transaction
 from rowel.model.errors import (
     Cause,
@@ -130,7 +130,9 @@ def _requeue(tx: Transaction, job: Job, verb: Verb) -> None:
     partitions = tuple(name for name in job.spec.partitions if name in tx.state.partitions)
     if not partitions:
         raise FailedPrecondition(f"the partition of job {job.id} has gone", Cause.INVALID_PARTITION)
-    job = replace(job, spec=replace(job.spec, partitions=partitions))
+    # Only an unfinished job keeps its user on its account.
+    spec = associations.charged(tx.state, job.spec, job.user) if job.finished else job.spec
+    job = replace(job, spec=replace(spec, partitions=partitions))
     held = None if verb is Verb.REQUEUE else Reason.REQUEUED_HELD
     job = lifecycle.requeue(tx, job, Ending.REQUEUE, held)
     tx.put_job(replace(job, special_exit=verb is Verb.SPECIAL_EXIT))

@@ -80,6 +80,8 @@ def with_fields(job: Job, changes: JobChanges) -> Job:
     if {"memory_per_node", "memory_per_cpu"}.intersection(of_shape):
         gpus = replace(shape.gpus, memory_each=0)
         shape = replace(shape, memory_per_node=None, memory_per_cpu=None, gpus=gpus)
+    if "gres" in of_shape:  # --gpus-per-node is another spelling of it
+        shape = replace(shape, gpus=replace(shape.gpus, per_node=""))
     shape = replace(shape, **{name: getattr(changes.spec.shape, name) for name in of_shape})
     rest = {name: getattr(changes.spec, name) for name in changes.fields if name not in of_shape}
     return replace(job, spec=replace(job.spec, shape=shape, **rest))

@@ -81,9 +81,11 @@ def with_reservation_checked(tx: Transaction, job: Job, leaving: str = "") -> Jo
     """A pending job may find its reservation gone, or closed to it."""
     state = tx.state
     if membership.names_several(job):
-        left = [r for r in membership.named(state, job, tx.now) if r.name != leaving]
-        job = membership.naming(job, left)
-        return job if left else without_reservation(job, held=True)
+        if left := [r for r in membership.named(state, job, tx.now) if r.name != leaving]:
+            return membership.naming(job, left)
+        known = filter(None, map(state.reservations.get, job.spec.reservation.split(",")))
+        going = [r for r in known if r.name == leaving or r.upcoming(tx.now) is None]
+        return without_reservation(job, held=not going or any(map(holds_jobs, going)))
     own = state.reservation_of(job)
     if own is None:
         return without_reservation(job, held=bool(job.reservation_serial))

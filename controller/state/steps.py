@@ -79,7 +79,8 @@ def abandon(tx: Transaction, job_ids: list[int]) -> None:
     """Their srun or salloc has gone without a word, perhaps while no controller answered."""
     for job in filter(None, map(tx.state.jobs.get, job_ids)):
         ran = job.active and job.started.step_count and not job.started.steps
-        if ran and not job.worst_step_exit.signal:
+        killed = job.worst_step_exit.signal and job.worst_step_exit != OUT_OF_MEMORY
+        if ran and not killed:
             lifecycle.finish_with_status(tx, job, job.worst_step_exit)
         elif not job.finished:
             lifecycle.finish(tx, job, JobState.CANCELLED, Ending.CANCELLED)

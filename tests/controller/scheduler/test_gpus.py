@@ -163,3 +163,11 @@ def test_a_total_is_placed_whenever_some_nodes_could_hold_it(have, gpus, tasks, 
         assert sum(gpu_count(share.gres) for share in shares) == gpus
         assert sum(share.tasks for share in shares) == (tasks or len(shares))
         assert all(0 < gpu_count(s.gres) <= have[int(s.node[1])] for s in shares)
+
+
+@pytest.mark.parametrize(("gres", "count"), [("gpu:1", 1), ("gpu:0", 0), ("none", 0)])
+def test_an_update_of_gres_replaces_gpus_per_node(core, gres, count):
+    job = core.submit(gpus=Gpus(per_node="2"), begin=1)
+    assert core.update_job(job, gres=gres) is None
+    core.wait(1)
+    assert gpu_count(core.job(job).started.shares[0].gres) == count

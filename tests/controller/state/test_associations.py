@@ -5,6 +5,7 @@ import pytest
 from rowel.controller.state import associations
 from rowel.model.associations import AdminLevel, AssociationChanges, Change
 from rowel.model.errors import Cause, PermissionDenied, RowelError
+from rowel.model.job_control import Verb
 
 from support.core import ALICE, BOB, CAROL, ROOT, Core
 
@@ -122,3 +123,30 @@ def test_users_go_with_their_last_account_also_in_a_snapshot(core):
             "root": 1,
             "alice": 1,
         }
+
+
+@pytest.mark.parametrize(
+    ("key", "optics", "cells"),
+    [
+        ("AllowAccounts", "R n1", "PD AccountNotAllowed"),
+        ("DenyAccounts", "PD AccountNotAllowed", "R n1"),
+    ],
+)
+def test_a_partitions_lists_cover_the_accounts_below(core, key, optics, cells):
+    core.update_partition("batch", **{key: "science"})
+    assert core.status(core.submit(account="optics")) == optics
+    assert core.status(core.submit(account="cells")) == cells
+
+
+def test_a_job_loses_its_reservation_when_its_account_is_moved_out(core):
+    core.reserve("r", nodes="n1", start=10, accounts="science")
+    job = core.submit(reservation="r", account="optics")
+    change(core, "MODIFY_ACCOUNTS", accounts="optics", parent="cells")
+    assert core.status(job) == "PD ReservationDeleted"
+
+
+def test_a_finished_job_is_not_requeued_under_an_account_that_its_user_has_left(core):
+    job = core.submit(account="cells")
+    core.finish(job)
+    change(core, "DELETE_USERS", "alice", "cells")
+    assert core.act(Verb.REQUEUE, job, ALICE) == "INVALID_ACCOUNT"

@@ -10,7 +10,7 @@ from rowel.model.assignment import Event, Report
 from rowel.model.errors import PermissionDenied
 from rowel.model.job_control import Verb
 from rowel.model.job_spec import EndWarning
-from rowel.model.step import ExitStatus, StepSpec
+from rowel.model.step import OUT_OF_MEMORY, ExitStatus, StepSpec
 
 from support.core import ALICE, BOB, ONE_NODE, ROOT, Core, at
 
@@ -59,6 +59,7 @@ class TestAnAllocationThatIsAbandoned:
     def test_ends_as_its_steps_did(self, core):
         assert self.abandon(core, ExitStatus()) == "COMPLETED"
         assert self.abandon(core, ExitStatus(3)) == "FAILED"
+        assert self.abandon(core, OUT_OF_MEMORY) == "OUT_OF_MEMORY"
 
     def test_is_cancelled_if_it_ran_none_or_they_were_killed(self, core):
         assert self.abandon(core, None) == "CANCELLED"

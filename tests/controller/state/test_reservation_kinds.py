@@ -175,6 +175,13 @@ class TestChoosingAReservation:
         core.delete_reservation("b")
         assert place(core, job) == "PD ReservationDeleted"
 
+    def test_it_is_freed_when_all_of_them_end_at_once_and_none_holds_jobs(self, core):
+        for name in "ab":
+            core.reserve(name, node_count=1, minutes=5, flags="NO_HOLD_JOBS")
+        job = core.submit(reservation="a,b", begin=10)
+        core.wait(10)
+        assert place(core, job) == "R n1"
+
     def test_a_flexible_job_fills_its_reservation_first_and_outlasts_it(self, core):
         core.reserve("r", nodes="n4", flags="FLEX", minutes=5)
         job = core.submit(reservation="r", nodes=2)
