@@ -11,6 +11,7 @@ import json
 import os
 import re
 import resource
+import select
 import socket
 import ssl
 import struct
@@ -27,6 +28,8 @@ _SRUN_ADDRESS = re.compile(r"rowel-[0-9a-f]{32}")
 _ROLES_WITH_NODES = ("compute", "controller")
 _SET_UP_SECONDS = 8.0
 _IDLE_SECONDS = 60
+_LOOK_SECONDS = 1.0
+_RESET_ON_CLOSE = struct.pack("ii", 1, 0)
 # asyncio's TLS cannot close one direction alone, so data goes in chunks, and an empty one ends it.
 _LENGTH = struct.Struct("!I")
 _FAILURES = (OSError, EOFError, ValueError, LookupError, TypeError)
@@ -82,7 +85,7 @@ class Carrier:
             else:
                 with closing(remote[1]):
                     await loop.sock_sendall(shepherd, b"\n")
-                    await _splice(shepherd, remote)
+                    await _splice(shepherd, remote, remote[1].get_extra_info("socket"))
 
     async def _dial(self, wish: dict[str, Any]) -> Remote:
         name, _, address = wish["host"].removesuffix(")").partition("(")
@@ -117,7 +120,7 @@ class Carrier:
                 refusal = _connect(srun, address, uid, _subject(writer)["organizationalUnitName"])
                 writer.write(f"{refusal}\n".encode())
                 if not refusal:
-                    await _splice(srun, (reader, writer))
+                    await _splice(srun, (reader, writer), srun)
             finally:
                 writer.close()
                 await writer.wait_closed()
@@ -151,8 +154,11 @@ def _connect(srun: socket.socket, address: str, uid: int, role: str) -> str:
     return ""
 
 
-async def _splice(local: socket.socket, remote: Remote) -> None:
-    """Until both sides have finished, or the link fails. Neither is read faster than it is sent."""
+async def _splice(local: socket.socket, remote: Remote, to_srun: socket.socket) -> None:
+    """Until both sides have finished, srun has gone, or the link fails.
+
+    Neither side is read faster than it is sent.
+    """
     loop, (reader, writer) = asyncio.get_running_loop(), remote
     link = writer.get_extra_info("socket")
     link.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
@@ -181,11 +187,27 @@ async def _splice(local: socket.socket, remote: Remote) -> None:
 
     tasks = [loop.create_task(outwards()), loop.create_task(inwards())]
     try:
-        await asyncio.gather(*tasks)
+        while unfinished := [task for task in tasks if not task.done()]:
+            done, _ = await asyncio.wait(
+                unfinished, timeout=_LOOK_SECONDS, return_when=asyncio.FIRST_EXCEPTION
+            )
+            for task in done:
+                task.result()
+            # The end of srun's stream may wait for ever behind input that the tasks do not read.
+            if not done and _has_hung_up(to_srun):
+                link.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, _RESET_ON_CLOSE)
+                writer.transport.abort()
+                return
     finally:
         for task in tasks:
             task.cancel()
         await asyncio.wait(tasks)
+
+
+def _has_hung_up(connection: socket.socket) -> bool:
+    poll = select.poll()
+    poll.register(connection, select.POLLHUP)
+    return bool(poll.poll(0))
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import select
 import signal
 import socket
 import ssl
@@ -210,6 +211,22 @@ def test_streams_arrive_whole_also_when_one_task_leaves_its_input_unread(site):
     result = site["door"].shell(f"seq 900000 | srun -N2 sh -c '{task}' | cksum; seq 900000 | cksum")
     through, direct = result.out.splitlines()
     assert (through, result.err) == (direct, "srun: error: n2: task 1: Exited with exit code 3\n")
+
+
+def test_a_step_ends_with_its_srun_however_much_input_is_on_its_way(site):
+    door = site["door"]
+    job = door.shell("salloc -w n1 --no-shell").err.split()[-1]
+    line = [BIN / "srun", "--jobid", job, "sh", "-c", "echo begun; sleep 300"]
+    with door.popen(line, **PIPES) as srun:
+        assert srun.stdout.readline() == b"begun\n"
+        os.set_blocking(srun.stdin.fileno(), False)
+        while select.select([], [srun.stdin], [], 1)[1]:
+            srun.stdin.write(bytes(1 << 16))
+        srun.kill()
+    try:
+        door.await_output(f"squeue -h -s -j {job}", "")
+    finally:
+        door.out(f"scancel {job}")
 
 
 def test_a_task_on_another_host_gets_a_terminal_and_signals(site):
