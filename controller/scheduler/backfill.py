@@ -6,13 +6,13 @@ no earlier one.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from heapq import heappop, heappush
 from itertools import islice
 from typing import NamedTuple
 
 from rowel.controller.scheduler.bookings import Bookings
-from rowel.controller.scheduler.eligibility import Eligibility, Request, standing_reason
+from rowel.controller.scheduler.eligibility import Eligibility, Line, Request, standing_reason
 from rowel.controller.scheduler.fences import opening
 from rowel.controller.scheduler.membership import Membership, as_asked, is_drawn_in
 from rowel.controller.scheduler.plan import Forecast, Plan, Preemption, Snapshot, Start, Wait
@@ -74,7 +74,7 @@ class Pass:
         self._plannable: dict[int, list[Request]] = defaultdict(list)
         self._in_line: dict[int, list[Request]] = defaultdict(list)
         self._awaiting_window: dict[int, list[Request]] = defaultdict(list)
-        self._blocked_lines: set[tuple[str, int]] = set()
+        self._blocked_lines: set[Line] = set()
         self._started: Counter[int] = Counter()
         self._array_load = Counter(
             job.array.id for job in snapshot.roster.others.values() if job.array and job.held_shares
@@ -109,7 +109,7 @@ class Pass:
             request = self._eligibility.judge(variant, partition)
             if isinstance(request, Wait) or request.blocked:
                 continue
-            first = (partition.name, variant.reservation_serial) not in self._blocked_lines
+            first = request.line not in self._blocked_lines
             if (first or self._snapshot.settings.backfills) and (slot := self._slot_now(request)):
                 return slot
         return None
@@ -119,7 +119,7 @@ class Pass:
         settings, bookings = self._snapshot.settings, self._bookings
         for job_id, requests in islice(self._awaiting_window.items(), settings.plan_depth):
             if job_id in self.plan.waits and job_id not in bookings:
-                bookings.order(job_id, requests, 1)
+                bookings.order(job_id, requests, 1, self._held_up_by(requests))
         bookings.catch_up(interrupted)
         if bookings.behind:
             return False
@@ -218,8 +218,7 @@ class Pass:
 
     def _start_or_queue(self, job: Job, request: Request) -> Wait | None:
         """Returns why the job, or some of an array's tasks, must wait."""
-        line = (request.demand.partition.name, job.reservation_serial)
-        first = line not in self._blocked_lines
+        first = request.line not in self._blocked_lines
         may_start = first or self._snapshot.settings.backfills
         if may_start:
             self._start_what_fits(job, request, backfilled=not first)
@@ -229,7 +228,7 @@ class Pass:
             return Wait(Reason.ARRAY_TASK_LIMIT)
         if self._search.lacks_licenses(request):
             return Wait(Reason.LICENSES)
-        self._blocked_lines.add(line)
+        self._blocked_lines.add(request.line)
         if may_start:
             self._in_line[job.id].append(request)
         return Wait(Reason.RESOURCES if first else Reason.PRIORITY)
@@ -289,7 +288,14 @@ class Pass:
 
     def _book(self, job: Job) -> None:
         if count := min(self._startable(job), _PLANNED_TASKS_PER_ARRAY):
-            self._bookings.order(job.id, self._plannable[job.id], count)
+            requests = self._plannable[job.id]
+            in_line = self.plan.waits[job.id].reason in (Reason.RESOURCES, Reason.PRIORITY)
+            holds_up = self._held_up_by(each for each in requests if in_line and not each.blocked)
+            self._bookings.order(job.id, requests, count, holds_up)
+
+    def _held_up_by(self, requests: Iterable[Request]) -> list[Line]:
+        """Without backfill, no job starts before those ahead of it in its line."""
+        return [] if self._snapshot.settings.backfills else [each.line for each in requests]
 
     def _wait(self, job: Job, wait: Wait) -> None:
         known = self.plan.waits.get(job.id)

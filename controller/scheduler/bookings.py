@@ -1,10 +1,10 @@
 """The slots that are kept for waiting jobs."""
 
-from collections import deque
-from collections.abc import Callable, Iterator
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-from rowel.controller.scheduler.eligibility import Request
+from rowel.controller.scheduler.eligibility import Line, Request
 from rowel.controller.scheduler.search import Search, Slot
 from rowel.controller.scheduler.timeline import Claim
 
@@ -12,6 +12,7 @@ from rowel.controller.scheduler.timeline import Claim
 class _Order(NamedTuple):
     job_id: int
     requests: tuple[Request, ...]
+    holds_up: tuple[Line, ...]
 
 
 class Bookings:
@@ -23,6 +24,8 @@ class Bookings:
         self._search = search
         self._orders: deque[_Order] = deque()
         self._booked: dict[int, list[tuple[Slot, Claim]]] = {}
+        # For each line, the jobs that nobody may pass, and from when each is out of the way.
+        self._ahead: dict[Line, dict[int, int]] = defaultdict(dict)
 
     def __contains__(self, job_id: int) -> bool:
         return job_id in self._booked
@@ -40,20 +43,27 @@ class Bookings:
     def slots(self, job_id: int) -> list[Slot]:
         return [slot for slot, _ in self._booked.get(job_id, ())]
 
-    def order(self, job_id: int, requests: list[Request], count: int) -> None:
-        """Each of `count` slots goes to whichever of the requests can start soonest."""
+    def order(
+        self, job_id: int, requests: list[Request], count: int, holds_up: Iterable[Line] = ()
+    ) -> None:
+        """Each of `count` slots goes to whichever of the requests can start soonest.
+
+        In the lines that the job `holds_up`, no later order gets an earlier slot.
+        """
         self._booked[job_id] = []
-        self._orders += [_Order(job_id, tuple(requests))] * count
+        self._orders += [_Order(job_id, tuple(requests), tuple(holds_up))] * count
 
     def catch_up(self, interrupted: Callable[[], bool] = lambda: False) -> None:
         while self._orders and not interrupted():
-            job_id, requests = self._orders.popleft()
-            offers = [(slot, each) for each in requests if (slot := self._search.earliest(each))]
-            if offers:
+            job_id, requests, holds_up = self._orders.popleft()
+            found = ((self._search.earliest(r, self._turn_in(r.line)), r) for r in requests)
+            if offers := [(slot, each) for slot, each in found if slot]:
                 slot, request = min(offers, key=lambda offer: offer[0].start)
                 claim = self._search.claim(request, slot)
                 self._search.take(claim)
                 self._booked[job_id].append((slot, claim))
+                for line in holds_up:
+                    self._ahead[line][job_id] = max(slot.start, self._turn_in(line))
 
     def withdraw(self, job_id: int) -> None:
         if job_id not in self._booked:
@@ -64,3 +74,8 @@ class Bookings:
             self.catch_up()
         for _, claim in self._booked.pop(job_id):
             self._search.give(claim)
+        for ahead in self._ahead.values():
+            ahead.pop(job_id, None)
+
+    def _turn_in(self, line: Line) -> int:
+        return next(reversed(self._ahead[line].values()), 0)

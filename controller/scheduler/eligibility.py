@@ -31,6 +31,9 @@ STANDING_REASONS = frozenset(
     )
 )
 
+# Jobs queue by partition and by the serial of their reservation.
+Line = tuple[str, int]
+
 
 def standing_reason(job: Job, now: int) -> Reason | None:
     """Why a pending job waits, where its own record says so."""
@@ -72,6 +75,10 @@ class Request:
     notice: int | None = None
     # Nodes to take last: a job that may leave its reservation fills that first.
     outside: int = 0
+
+    @property
+    def line(self) -> Line:
+        return self.demand.partition.name, self.own.serial if self.own else 0
 
 
 def _verdict_key(job: Job, partition: Partition) -> tuple[object, ...]:

@@ -89,7 +89,7 @@ class Search:
         sweep.skip_to(start)
         return self._longest(request, start, sweep.nodes)
 
-    def earliest(self, request: Request) -> Slot | None:
+    def earliest(self, request: Request, not_before: int = 0) -> Slot | None:
         if request not in self._sweeps:
             self._sweeps[request] = self._new_sweep(request)
             if not request.demand.can_ever_fit(request.nodes):
@@ -97,7 +97,7 @@ class Search:
         sweep, gaps = self._sweeps[request], 0
         sweep.begin()
         while sweep.time < UNLIMITED:
-            start = self._first_chance(request, sweep.time)
+            start = self._first_chance(request, max(sweep.time, not_before))
             if start > sweep.time:
                 sweep.skip_to(start)
             elif slot := self._among(request, sweep):

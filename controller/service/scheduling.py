@@ -4,8 +4,10 @@ import asyncio
 import logging
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
+from typing import Any, TypeVar
 
 from rowel.controller.accounting.tally import Tally
 from rowel.controller.scheduler.backfill import Pass
@@ -32,6 +34,8 @@ _REST_FACTOR = 4
 _LONGEST_REST = 2.0
 _UNSEEN = Wait(Reason.NONE)
 
+Result = TypeVar("Result")
+
 
 class Scheduling:
     def __init__(self, writer: Writer, presence: Presence, clock: Callable[[], int]) -> None:
@@ -49,6 +53,8 @@ class Scheduling:
         self._last_forecast = 0.0
         self._busy_since: float | None = None
         self._failure = ""
+        # Its own, since look-ups in a slow directory server can take all of the shared ones.
+        self._thread = ThreadPoolExecutor(1, "scheduler")
         presence.on_change = self._changed.set
         writer.listeners.append(self._note)
 
@@ -86,11 +92,11 @@ class Scheduling:
         """Returns when the next round is due, should nothing happen before."""
         began, now = time.monotonic(), self._clock()
         snapshot = self._snapshot()
-        survey = await asyncio.to_thread(chores.survey, snapshot, now)
+        survey = await self._in_thread(chores.survey, snapshot, now)
         if survey.has_chores:
             await self._writer.execute(Operation("chores", partial(chores.attend, found=survey)))
             snapshot = self._snapshot()
-        scheduling, news = await asyncio.to_thread(self._decide, snapshot, now)
+        scheduling, news = await self._in_thread(self._decide, snapshot, now)
         plan, thinking = scheduling.plan, time.monotonic() - began
         self.on_pass(thinking)
         depth = len(plan.starts) + len(plan.waits)
@@ -101,7 +107,7 @@ class Scheduling:
 
         began = time.monotonic()
         overdue = began - self._last_forecast > _FORECAST_SECONDS
-        if await asyncio.to_thread(
+        if await self._in_thread(
             scheduling.forecast, lambda: self._changed.is_set() and not overdue
         ):
             self.forecasts, self.planned_nodes = plan.forecasts, plan.planned_nodes
@@ -111,6 +117,9 @@ class Scheduling:
         await asyncio.sleep(min(_REST_FACTOR * thinking, _LONGEST_REST))
         # A plan that was refused whole changes nothing, and so would wake nobody.
         return now + 1 if plan.has_actions else min(survey.next_time, plan.valid_until)
+
+    async def _in_thread(self, work: Callable[..., Result], *arguments: Any) -> Result:
+        return await asyncio.wrap_future(self._thread.submit(work, *arguments))
 
     def _snapshot(self) -> Snapshot:
         return self._writer.state.snapshot(self._presence.silent)

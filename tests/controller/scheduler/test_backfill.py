@@ -93,6 +93,21 @@ def test_without_backfill_nobody_passes():
     assert core.status(core.submit(minutes=1)) == "PD Priority"
 
 
+def test_without_backfill_nobody_is_expected_to_pass():
+    core = Core("SchedulerType=sched/builtin")
+    core.submit(exclusive=True, minutes=60)
+    jobs = [core.submit(nodes=4, exclusive=True), core.submit(), core.submit(on="n4")]
+    assert [core.expected_start(job) for job in jobs] == [60, 70, 70]
+
+
+def test_without_backfill_a_job_that_takes_no_place_in_line_delays_no_forecast():
+    core = Core("SchedulerType=sched/builtin", cluster=TWO_NODES)
+    core.reserve("r", nodes="n2", minutes=100)
+    core.submit(exclusive=True, minutes=20)
+    jobs = [core.submit(on="n2"), core.submit()]
+    assert [core.expected_start(job) for job in jobs] == [100, 20]
+
+
 def test_jobs_beyond_bf_max_job_test_have_no_expected_start():
     core = Core("SchedulerParameters=bf_max_job_test=2", cluster=ONE_NODE)
     jobs = [core.submit(exclusive=True) for _ in range(4)]
