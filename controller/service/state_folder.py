@@ -77,7 +77,8 @@ class StateFolder:
         if generation == self.generation:
             return
         with self._changing():
-            self._set_aside(LOG_FILE, LEDGER_FILE)
+            if self.generation != "":  # else the ledger is new and empty
+                self._set_aside(LOG_FILE, LEDGER_FILE)
             draft = self.mark.with_suffix(".draft")
             draft.write_bytes(msgspec.json.encode(_Mark(_MARK_VERSION, generation)))
             flush(draft)

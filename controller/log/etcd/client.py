@@ -18,6 +18,9 @@ PATIENCE = 10.0
 # A paused or cut-off member says nothing, so only a deadline finds it. The deadline doubles
 # after each round of the members, in case it is the request that is slow.
 _FIRST_DEADLINE = 0.5
+# Sending much again too soon would only slow a busy etcd down.
+_FIRST_BULK_DEADLINE = 2.0
+_BULK_BYTES = 64 << 10
 _RETRY_PAUSE = 0.05
 _OPTIONS = [
     ("grpc.max_receive_message_length", MAX_MESSAGE_BYTES),
@@ -116,7 +119,9 @@ class Etcd:
         abandon: Callable[[], bool] = lambda: False,
     ) -> Answer:
         data, limit, tries = request.SerializeToString(), time.monotonic() + patience, 0
-        seconds, timeouts, trouble = _FIRST_DEADLINE, 0, "no answer"
+        bulky = answer is pb.Pairs or len(data) > _BULK_BYTES
+        first = _FIRST_BULK_DEADLINE if bulky else _FIRST_DEADLINE
+        seconds, timeouts, trouble = first, 0, "no answer"
         while (left := limit - time.monotonic()) > 0 and not (self._closed or abandon()):
             channel, endpoint = self._channel, self._endpoint
             try:
@@ -133,7 +138,7 @@ class Etcd:
                     raise FailedPrecondition(f"etcd refuses at {trouble}") from None
                 if error.code() is grpc.StatusCode.DEADLINE_EXCEEDED:
                     timeouts += 1
-                    seconds = _FIRST_DEADLINE * 2 ** (timeouts // len(self._settings.etcd))
+                    seconds = first * 2 ** (timeouts // len(self._settings.etcd))
             tries += 1
             self._leave(channel)
             time.sleep(_RETRY_PAUSE)

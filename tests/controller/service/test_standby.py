@@ -95,6 +95,7 @@ def test_a_standby_takes_over_and_a_retried_request_takes_effect_once(group):
     assert second.client.call("SubmitJob", **request).job_id == 1
     assert second.client.submit(JOB, SCRIPT).job_id == 2
     assert second.client.script(JobId(1)) == SCRIPT
+    assert not list(second.folder.glob("rowel.replaced-*"))
 
 
 def test_a_deposed_leader_answers_nothing_and_campaigns_again(group):
