@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import logging
+import resource
 import sys
 from collections.abc import Callable, Coroutine
 from contextlib import ExitStack, closing
@@ -39,6 +40,8 @@ async def serve(
     """
     # A pass in its thread must not keep the interpreter from the callers for long.
     sys.setswitchinterval(0.0005)
+    _, most = resource.getrlimit(resource.RLIMIT_NOFILE)  # each waiting srun has a connection
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
     folder, role, news = StateFolder(state_dir), Role(), _News(announce)
     if config is None and folder.generation is not None:
         config = load_config()  # only the file says where etcd is
