@@ -30,6 +30,10 @@ class HostGate:
             raise PermissionDenied("hosts are invited and removed on a controller's host alone")
         elif method.name == "CreateStep":
             request.spec.relay_host = str(_endpoint(state, host, call))
+        elif method.name in ("SubmitJob", "TestJob"):  # AllocNodes goes by it
+            request.spec.submit_host = host.name
+        elif method.name == "ListOffers":
+            request.submit_host = host.name
         uid, gid = tls.CALLER.unpack(vouched)
         return request, uid, gid
 

@@ -94,6 +94,18 @@ def test_a_host_speaks_for_its_own_nodes_alone(site):
     assert code("n2", "GetLaunch", "n2", uid=4242) == "PERMISSION_DENIED"
 
 
+def test_a_job_is_submitted_from_the_host_whose_certificate_it_comes_with(site):
+    def code(host, claimed):
+        spec = {"partitions": ["front"], "submit_host": claimed, "work_dir": "/"}
+        return code_of(site, site[host].keys.read(), "TestJob", os.geteuid(), spec=spec)
+
+    site["head"].out("scontrol create PartitionName=front Nodes=ALL AllocNodes=door")
+    try:
+        assert (code("n1", "door"), code("door", "n1")) == ("PERMISSION_DENIED", "OK")
+    finally:
+        site["head"].out("scontrol delete PartitionName=front")
+
+
 def test_only_an_administrator_on_a_controllers_host_invites_and_removes(site):
     for line in ("invite n1", "expel n1"):
         refused = site["door"].rowel(line)
