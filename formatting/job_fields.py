@@ -1,6 +1,7 @@
 """The fields of squeue. A field is one row here, and nothing else."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from rowel.formatting import gres_values
@@ -202,10 +203,10 @@ STEP_FIELDS = Table([
     _duration("l", "TimeLimit", "TIME_LIMIT", "step_time_limit"),
     _duration("M", "TimeUsed", "TIME", "step_time_used"),
     _time("S", "StartTime", "START_TIME", "step_start_time"),
-    Field("b", "tres-per-node", "TRES_PER_NODE", "", constant("N/A")),
+    Field("b", "tres-per-node", "TRES_PER_NODE", "step_gres", _or_na(values.tres_per_node)),
+    Field("", "tres-per-step", "TRES_PER_STEP", "step_gpus", _or_na(gres_values.tres_of_gpus)),
+    Field("", "tres-per-task", "TRES_PER_TASK", "step_gpus_per_task", _or_na(partial(gres_values.tres_per_task, 0))),
     _unused("CPUFreq", "CPU_FREQ", "Default"),
     _unused("ResvPort", "RESERVED_PORTS", "(null)"),
-    _unused("tres-per-step", "TRES_PER_STEP", "N/A"),
-    _unused("tres-per-task", "TRES_PER_TASK", "N/A"),
 ])
 # fmt: on

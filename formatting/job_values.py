@@ -74,6 +74,11 @@ def job_tres(style: Style, cpus: int, memory: int, nodes: int, gres: str) -> str
     return tres(style, cpus, memory, nodes, parse_gres(gres))
 
 
+def step_tres(style: Style, row: Any) -> str:
+    gres = parse_gres(row.step_held_gres)
+    return tres(style, row.step_cpus, 0, row.step_node_count, gres, billed=False)
+
+
 def tres_per_node(gres: str) -> str:
     wanted = split_list(gres) if parse_gres(gres) else ()
     return ",".join(f"gres/{item.removeprefix('gres/')}" for item in wanted)

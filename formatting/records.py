@@ -155,7 +155,7 @@ def step_lines(row: Any, style: Style) -> Iterator[str]:
         f"Nodes={row.step_node_count} CPUs={row.step_cpus} Tasks={row.step_tasks}"
         f" Name={row.step_name} Network=(null)"
     )
-    yield f"TRES=cpu={row.step_cpus},node={row.step_node_count}"
+    yield f"TRES={job_values.step_tres(style, row)}"
     yield "ResvPorts=(null)"
     yield "CPUFreqReq=Default"
 

@@ -103,6 +103,11 @@ class StepSpec(Record, frozen=True):
     gres: str = ""
     gpus: GpuRequest = GpuRequest()
     preserve_environment: bool = False
+    memory_per_cpu: int = 0
+
+    def memory_with(self, cpus: int) -> int:
+        """On a node where the step has so many CPUs. Zero leaves it to the job."""
+        return self.memory_per_node or self.memory_per_cpu * cpus
 
 
 class StepShare(Record, frozen=True):

@@ -77,6 +77,7 @@ class Step:
             gres=shape.gres,
             gpus=shape.gpus,
             preserve_environment="preserve-env" in arguments,
+            memory_per_cpu=shape.memory_per_cpu or 0,
         )
 
     def begin_at(self, first: int, nodes: list[str]) -> None:
@@ -95,9 +96,16 @@ class Step:
         invocation, arguments, streams = self._invocation, self._arguments, self._streams
         if is_whole_job:  # the job has been given just what was asked for, and the limit is its
             self._spec = replace(
-                self._spec, min_nodes=0, max_nodes=0, required_nodes="", exact=False, time_limit=0
+                self._spec,
+                min_nodes=0,
+                max_nodes=0,
+                required_nodes="",
+                exact=False,
+                time_limit=0,
+                memory_per_cpu=0,
+                gres="",
+                gpus=GpuRequest(),
             )
-            self._spec = replace(self._spec, gres="", gpus=GpuRequest())
         created = self._create(allocation)
         streams.expect(
             created.step_nodes,

@@ -183,8 +183,8 @@ def _step_rows(entry: Entry, change: JobChange, job: JobRow, ended: list[Step]) 
 
 def _step_row(job: JobRow, run: Run, step: Step) -> JobRow:
     nodes = set(step.nodes)
-    shares = [share for share in run.shares if share.node in nodes]
-    holders = shares if step.id == BATCH_STEP else step.shares
+    shares = {share.node: share for share in run.shares if share.node in nodes}
+    holders = shares.values() if step.id == BATCH_STEP else step.shares
     return JobRow(
         job.entry,
         job.job_id,
@@ -203,7 +203,9 @@ def _step_row(job: JobRow, run: Run, step: Step) -> JobRow:
         nodes=_fold(step.nodes),
         node_count=len(step.shares),
         cpus=sum(share.cpus for share in step.shares),
-        memory=sum(step.spec.memory_per_node or share.memory for share in shares),
+        memory=sum(
+            step.spec.memory_with(part.cpus) or shares[part.node].memory for part in step.shares
+        ),
         gres=format_counted(summed(item for share in holders for item in share.gres)),
         tasks=step.tasks,
         layout="Unknown" if step.id == BATCH_STEP else "Cyclic" if step.spec.cyclic else "Block",

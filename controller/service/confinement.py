@@ -62,8 +62,9 @@ def job_memory(settings: Settings, job: Job, node: str) -> MemoryLimit | None:
 def step_memory(settings: Settings, step: Step, node: str) -> MemoryLimit | None:
     if not containment(settings).memory:
         return None
-    spec, gpus = step.spec, gpu_count(step.shares[step.nodes.index(node)].gres)
-    return _limit(settings, spec.memory_per_node or spec.gpus.memory_each * gpus)
+    spec, share = step.spec, step.shares[step.nodes.index(node)]
+    by_gpu = spec.gpus.memory_each * gpu_count(share.gres)
+    return _limit(settings, spec.memory_with(share.cpus) or by_gpu)
 
 
 def _limit(settings: Settings, megabytes: int) -> MemoryLimit | None:

@@ -267,6 +267,12 @@ _STEP_COLUMNS: dict[str, Callable[[Step, int], Any]] = {
     "step_node_count": lambda step, now: len(step.shares),
     "step_tasks": lambda step, now: step.tasks,
     "step_cpus": lambda step, now: sum(share.cpus for share in step.shares),
+    "step_held_gres": lambda step, now: format_counted(
+        summed(item for share in step.shares for item in share.gres)
+    ),
+    "step_gres": lambda step, now: step.spec.gres,
+    "step_gpus": lambda step, now: step.spec.gpus.total,
+    "step_gpus_per_task": lambda step, now: step.spec.gpus.per_task,
     "step_start_time": lambda step, now: step.start,
     "step_time_limit": lambda step, now: step.spec.time_limit or UNLIMITED,
     "step_time_used": lambda step, now: max(0, now - step.start),
@@ -280,4 +286,5 @@ def _path(name: str) -> str:
 
 
 def _no_step(name: str) -> str | int:
-    return "" if name in ("step", "step_name", "step_nodes") else 0
+    field = job_pb2.JobColumns.DESCRIPTOR.fields_by_name[name]
+    return "" if field.type == field.TYPE_STRING else 0

@@ -57,6 +57,9 @@ def create(tx: Transaction, job_id: int, spec: StepSpec, payload: str) -> Receip
     if not layout or job.state is JobState.SUSPENDED:
         raise FailedPrecondition(f"what the step needs of job {job_id} is in use", Cause.NODES_BUSY)
     run = job.started
+    memory = {share.node: share.memory for share in shares}
+    if any(0 < memory[part.node] < spec.memory_with(part.cpus) for part in layout):
+        raise InvalidArgument(f"job {job.id} has less memory", Cause.MEMORY_UNAVAILABLE)
     step = Step(str(run.step_count), spec, layout, tx.now, payload)
     tx.put_job(lifecycle.with_run(job, steps=(*run.steps, step), step_count=run.step_count + 1))
     return Receipt(job_id, step.id, step_nodes=len(layout), step_tasks=step.tasks)

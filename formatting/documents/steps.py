@@ -39,9 +39,7 @@ def step_object(row: Any) -> Object:
         "number_tasks": row.step_tasks,
         "tres": {
             "per": dict.fromkeys(("cpu", "memory", "step", "node", "socket", "task"), ""),
-            "allocation": job_values.tres(
-                STYLE, row.step_cpus, 0, row.step_node_count, billed=False
-            ),
+            "allocation": job_values.step_tres(STYLE, row),
             "binding": "",
             "frequency": "",
         },

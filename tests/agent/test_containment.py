@@ -94,6 +94,14 @@ def test_a_step_has_its_own_limit_and_explains_its_jobs_failure(cluster):
     cluster.await_output("squeue -h -t all -n step -o %T", "OUT_OF_MEMORY")
 
 
+def test_a_steps_memory_may_be_given_by_the_cpu(cluster):
+    def last_error(step):
+        return cluster.shell(f"salloc -Q -w n1 -n2 --mem=1G srun {step}").err.splitlines()[-1]
+
+    assert last_error("--mem-per-cpu=600 true").endswith("Memory required by task is not available")
+    assert last_error(f"-n1 --mem-per-cpu=25 {HOG}") == "srun: error: n1: task 0: Out Of Memory"
+
+
 def test_forked_workers_pay_once_for_what_they_share(cluster):
     work = 'import os, time; x = b"x" * (40 << 20); os.fork(); os.fork(); time.sleep(2)'
     assert cluster.shell(f"srun --mem=100 {sys.executable} -S -c '{work}'").status == 0

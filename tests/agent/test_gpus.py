@@ -45,6 +45,23 @@ def test_a_job_is_shown_with_its_devices(cluster):
     cluster.await_job(job, "CANCELLED")
 
 
+@pytest.mark.parametrize(
+    ("asked", "shown"),
+    [
+        ("--gres=gpu:a:1", "gres/gpu:a:1|N/A|N/A"),
+        ("-G1", "N/A|gres/gpu:1|N/A"),
+        ("--gpus-per-task=1", "N/A|N/A|gres/gpu=1"),
+    ],
+)
+def test_a_step_is_shown_with_its_gpus(cluster, asked, shown):
+    job = cluster.submit(f"--gres=gpu:a:2 --wrap 'srun -n1 {asked} sleep 600'")
+    fields = "tres-per-node:|,tres-per-step:|,tres-per-task:"
+    cluster.await_output(f"squeue -h -s {job}.0 -O {fields}", shown)
+    assert "TRES=cpu=1,node=1,gres/gpu=1\n" in cluster.out(f"scontrol show step {job}.0")
+    cluster.out(f"scancel {job}")
+    cluster.await_job(job, "CANCELLED")
+
+
 def test_tasks_see_their_own_gpus_and_a_job_without_any_inherits_none(cluster):
     done = cluster.shell(
         f"srun -n2 --gpus-per-task=2 {SHOW} | sort; srun {SHOW}", CUDA_VISIBLE_DEVICES="7"
