@@ -13,9 +13,11 @@ test: $(VENV)/.installed-test
 	@command -v etcd >/dev/null && command -v etcdctl >/dev/null || \
 		echo "The etcd tests were left out: they need etcd and etcdctl on PATH."
 
-# As root, with etcd installed.
+# The second round is left out unless it runs as root, with etcd installed.
+CRASHES ?= --count 200
 FAULTS ?= --count 50 --within 5
 faults: $(VENV)/.installed-test
+	PYTHONPATH=tests $(BIN)/python -m faults.crashes $(CRASHES)
 	PYTHONPATH=tests $(BIN)/python -m faults $(FAULTS)
 
 test-clients: $(VENV)/.installed-test $(CLIENTS_VENV)/.installed-tools

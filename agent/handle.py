@@ -13,7 +13,7 @@ import msgspec
 import psutil
 
 from rowel.agent.nursery import Nursery
-from rowel.agent.shepherd import OUTCOME_FILE, SOCKET_FILE
+from rowel.agent.shepherd import OUTCOME_BYTES, OUTCOME_FILE, SOCKET_FILE
 from rowel.model.record import Record
 from rowel.model.step import Usage
 from rowel.proto.wire import socket_address
@@ -56,6 +56,7 @@ class Handle:
         self.outcome: Outcome | None = None
         self._socket = socket.socket(socket.AF_UNIX)
         self._told: Instructions | None = None
+        self._last_word = b""  # the outcome, if the spool would not take it
 
     def start(self, description: dict[str, Any], instructions: Instructions) -> None:
         with (
@@ -92,7 +93,7 @@ class Handle:
 
     def _await_hang_up(self, pid: int = 0) -> None:
         with suppress(OSError):
-            self._socket.recv(1)
+            self._last_word = self._socket.recv(OUTCOME_BYTES, socket.MSG_WAITALL)
         if not _nursery.holds(pid):
             self._finish_adopted()
             return
@@ -112,7 +113,8 @@ class Handle:
 
     def _finish(self) -> None:
         try:
-            outcome = msgspec.json.decode((self.folder / OUTCOME_FILE).read_bytes(), type=Outcome)
+            written = self._last_word or (self.folder / OUTCOME_FILE).read_bytes()
+            outcome = msgspec.json.decode(written, type=Outcome)
         except (OSError, msgspec.DecodeError):
             outcome = Outcome(code=1, lost=True)
         self.outcome = outcome

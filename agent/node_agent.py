@@ -39,7 +39,8 @@ class NodeAgent:
         self._accounted_for: set[str] = set()  # the runs that are released, or known as strays
         self._last_report = time.monotonic()
         self._told_containment = ""
-        self._runs = {each.name: self._local_run(each.name) for each in spool.glob("job*")}
+        found = filter(Path.is_dir, spool.glob("job*"))
+        self._runs = {each.name: self._local_run(each.name) for each in found}
 
     async def follow_orders(self) -> None:
         """Never returns. Jobs go on for as long as the controller is away."""

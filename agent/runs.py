@@ -11,9 +11,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from rowel.agent import descriptions
+from rowel.agent import descriptions, spool
 from rowel.agent.enclosure import Enclosure
 from rowel.agent.handle import Handle, Instructions, Outcome
+from rowel.agent.shepherd import NO_ROOM, OUTCOME_BYTES, OUTCOME_DRAFT
 from rowel.model.assignment import AssignedStep, Assignment, Event, Launch, NodeOrders, Report
 from rowel.model.job import Ending
 from rowel.model.step import BATCH_STEP, ExitStatus
@@ -43,6 +44,7 @@ class LocalRun:
         self._folder, self._node, self._wake = folder, node, wake
         self._handles: dict[str, Handle] = {}
         self._logged: set[str] = set()
+        self._postponed = False
         self._enclosure = Enclosure(folder)
         for found in folder.iterdir() if folder.exists() else ():
             self._handles[found.name] = Handle(found, wake)
@@ -121,7 +123,8 @@ class LocalRun:
         if name not in self._handles and program and not (name == _PROLOG and self._handles):
             deadline = int(time.time()) + orders.prolog_timeout + 1 if orders.prolog_timeout else 0
             describe = partial(descriptions.of_script, program, name, assignment, self._node)
-            self._start(name, describe, Instructions(0, deadline))
+            if not self._start(name, describe, Instructions(0, deadline)):
+                return None
         outcome = self._handles[name].outcome if name in self._handles else Outcome()
         if outcome and not outcome.succeeded and name not in self._logged:
             self._logged.add(name)
@@ -140,17 +143,32 @@ class LocalRun:
 
     def _start(
         self, name: str, describe: Callable[[Path], dict[str, Any]], told: Instructions
-    ) -> Handle:
-        handle = self._handles[name] = Handle(self._folder / name, self._wake)
+    ) -> Handle | None:
+        """None while the spool's disk is full. Nothing has run, and the next round tries again."""
+        handle = Handle(self._folder / name, self._wake)
         try:
+            spool.remake_if_gone(self._folder.parent)
             for folder in (self._folder, handle.folder):
                 folder.mkdir(exist_ok=True)
                 folder.chmod(0o711)
+            (handle.folder / OUTCOME_DRAFT).write_bytes(b" " * OUTCOME_BYTES)
             handle.start(describe(handle.folder), told)
         except OSError as error:
+            if error.errno in NO_ROOM:
+                self._postpone(handle)
+                return None
             logger.error("cannot start %s: %s", handle.folder, error)
             handle.outcome = Outcome(code=1, lost=True)
+        self._handles[name] = handle
         return handle
+
+    def _postpone(self, handle: Handle) -> None:
+        if not self._postponed:
+            logger.error("%s waits for room on its disk", handle.folder)
+        self._postponed = True
+        self._enclosure.clear(handle.folder)
+        handle.close()
+        shutil.rmtree(handle.folder, ignore_errors=True)
 
 
 def _instructions(

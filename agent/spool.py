@@ -6,7 +6,7 @@ Jobs outlive an upgrade, so an agent may meet the shepherds of an earlier releas
 import sysconfig
 from pathlib import Path
 
-from rowel.model.errors import newer_format
+from rowel.model.errors import FailedPrecondition, newer_format
 
 FORMAT_VERSION = 1
 FORMAT_FILE = "format"
@@ -19,9 +19,21 @@ def claim(spool: Path) -> None:
     found = marker.read_text(errors="replace").strip() if marker.exists() else ""
     if not found:
         marker.write_text(f"{FORMAT_VERSION}\n")
+    elif not (found.isascii() and found.isdigit()):
+        raise FailedPrecondition(f"{marker} is damaged; remove it, and the jobs beside it are kept")
     elif found != str(FORMAT_VERSION):
         raise newer_format(spool, repr(found), FORMAT_VERSION)
     _link_commands(spool / COMMANDS_FOLDER)
+
+
+def remake_if_gone(spool: Path) -> None:
+    """Else each job that came to the node would fail."""
+    missing = [folder for folder in (*reversed(spool.parents), spool) if not folder.exists()]
+    for folder in missing:
+        folder.mkdir(exist_ok=True)
+        folder.chmod(0o755)
+    if missing:
+        claim(spool)
 
 
 def _link_commands(folder: Path) -> None:

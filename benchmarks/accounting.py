@@ -75,7 +75,7 @@ def rows(jobs: int, days: int) -> Iterator[JobRow]:
 
 def fill(folder: Path, jobs: int, days: int) -> None:
     made = map(astuple, rows(jobs, days))
-    with closing(tables.open_for_writing(folder / LEDGER_FILE)) as db, db:
+    with closing(tables.open_file(folder / LEDGER_FILE)) as file, file.writing() as db:
         while some := [row for _, row in zip(range(4096), made, strict=False)]:
             tables.put(db, tables.JOBS, some)
 

@@ -130,6 +130,14 @@ class Unavailable(RowelError):
     status = "UNAVAILABLE"
 
 
+class Damaged(FailedPrecondition):
+    """What is stored makes no sense. Whoever knows where it is stored can give advice."""
+
+    def __init__(self, fault: str) -> None:
+        super().__init__(f"the stored state is damaged: {fault}")
+        self.fault = fault
+
+
 def newer_format(what: object, found: object, known: int) -> FailedPrecondition:
     return FailedPrecondition(
         f"{what} has format {found}, and this release reads up to {known};"

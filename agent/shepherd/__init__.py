@@ -9,6 +9,11 @@ The agent and the shepherd speak JSON: the step's description at its start, and 
 set of instructions as a line on the socket that the shepherd inherits.
 """
 
+import errno
+
 SOCKET_FILE = "socket"
 OUTCOME_FILE = "outcome"
+# Filled with blanks before the step starts, so that a disk that fills later has room for it.
+OUTCOME_DRAFT, OUTCOME_BYTES = "outcome.new", 4096
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT)
 MESSAGE_BYTES = 32  # to and from the nursery

@@ -8,10 +8,11 @@ import signal
 import socket
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import NoReturn
 
-from rowel.agent.shepherd import OUTCOME_FILE, tasks, tree
+from rowel.agent.shepherd import NO_ROOM, OUTCOME_DRAFT, OUTCOME_FILE, tasks, tree
 from rowel.agent.shepherd.relay import Relay, Watches
 from rowel.agent.shepherd.tasks import Description
 from rowel.agent.shepherd.usage import Meter
@@ -19,6 +20,7 @@ from rowel.model import frames
 from rowel.model.frames import OUT_OF_MEMORY_SIGNAL
 
 _KILL_INTERVAL = 0.05
+_ROOM_INTERVAL = 1.0
 _TASKS_PER_THOUSAND_FILES = 160  # each has three pipes
 # The deadline is a time of day, and the clock may be set while the shepherd sleeps.
 _LONGEST_SLEEP = 60.0
@@ -29,11 +31,26 @@ def tend(step: Description, listener: socket.socket, name: bytes) -> NoReturn:
     tree.take_name(b"rowel-" + name)
     # An agent reads the outcome as soon as its connection closes, so that must come last.
     shepherd = Shepherd(step, listener)
-    outcome = shepherd.run()
-    with open(f"{OUTCOME_FILE}.new", "w") as file:
-        json.dump(outcome, file)
-    os.rename(file.name, OUTCOME_FILE)
+    outcome = json.dumps(shepherd.run()).encode()
+    try:
+        _record(outcome)
+    except OSError:  # as when the spool has been removed
+        shepherd.tell_agents(outcome)
     os._exit(0)
+
+
+def _record(outcome: bytes) -> None:
+    """Waits for room if it must: without an outcome, the job would be run again."""
+    while True:
+        try:
+            with open(os.open(OUTCOME_DRAFT, os.O_WRONLY | os.O_CREAT, 0o644), "wb") as file:
+                file.write(outcome)
+            os.rename(OUTCOME_DRAFT, OUTCOME_FILE)
+            return
+        except OSError as error:
+            if error.errno not in NO_ROOM:
+                raise
+        time.sleep(_ROOM_INTERVAL)
 
 
 class Shepherd:
@@ -68,6 +85,11 @@ class Shepherd:
             self._wait()
         os.close(self._failures)
         return self._outcome(os.read(failures, 500).decode(errors="replace").partition("\n")[0])
+
+    def tell_agents(self, outcome: bytes) -> None:
+        for agent in self._agents:
+            with suppress(OSError):
+                agent.sendall(outcome)
 
     def _hang_up(self) -> None:
         """A child that is slow to start must not hide the shepherd's death from the agent."""

@@ -4,16 +4,18 @@ import fcntl
 import os
 import stat
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from rowel.agent import spool
+from rowel.agent.shepherd import NO_ROOM
 from rowel.commands.rowel.personal import CONF_FILE, NODES_FILE
 from rowel.model.conf.settings import Settings
 from rowel.model.errors import FailedPrecondition
 
 LOCK_FILE = "rowel.lock"
 _HOST_LOCK_FILE = "rowel.host.lock"
+_OWN_MARKS = (LOCK_FILE, "rowel.db")
 _NOT_FOREIGN = {CONF_FILE, NODES_FILE, "lost+found"}
 
 
@@ -21,6 +23,14 @@ def claim_state(folder: Path, own_paths: Iterable[str] = ()) -> int:
     """Lock the state folder for as long as the returned descriptor, or a copy of it, is open."""
     prepare_state(folder, own_paths)
     return _lock(folder / LOCK_FILE, f"a cluster is already running on {folder}")
+
+
+def holds_state(folder: Path, lock: int) -> bool:
+    """Not once the lock's file has been removed: another cluster may then start there."""
+    try:
+        return os.path.samestat(os.fstat(lock), (folder / LOCK_FILE).stat())
+    except OSError as error:
+        return not isinstance(error, FileNotFoundError)
 
 
 def claim_host(settings: Settings) -> int:
@@ -40,7 +50,7 @@ def claim_spool(settings: Settings, node: str, host: str) -> Path:
 
 def prepare_state(folder: Path, own_paths: Iterable[str]) -> None:
     """`own_paths` are files that the configuration puts there."""
-    if folder.is_dir() and not (folder / LOCK_FILE).exists():
+    if folder.is_dir() and not any((folder / name).exists() for name in _OWN_MARKS):
         inside = (
             Path(path).relative_to(folder)
             for path in own_paths
@@ -56,6 +66,10 @@ def prepare_state(folder: Path, own_paths: Iterable[str]) -> None:
                 " point StateSaveLocation at an empty folder"
             )
     make_reachable(folder)
+    for each in folder.iterdir():  # as after `chmod -R a+w`
+        with suppress(OSError):
+            if not each.is_symlink() and (mode := stat.S_IMODE(each.stat().st_mode)) & stat.S_IWOTH:
+                each.chmod(mode & 0o755)
 
 
 def _lock(path: Path, refusal: str) -> int:
@@ -114,6 +128,24 @@ def files_for(pattern: str, nodes: Iterable[str], host: str) -> list[Path]:
     for path in paths:
         make_parents(path)
     return paths
+
+
+def write_pid(paths: Iterable[Path], pid: int) -> None:
+    """A full disk must not keep a daemon from starting."""
+    for path in paths:
+        try:
+            make_parents(path)
+            path.write_text(f"{pid}\n")
+        except OSError as error:
+            if error.errno not in NO_ROOM:
+                raise
+
+
+def remove_pid(paths: Iterable[Path], pid: int) -> None:
+    for path in paths:
+        with suppress(OSError):
+            if path.read_bytes().strip() in (b"", b"%d" % pid):  # else it is a successor's
+                path.unlink()
 
 
 @contextmanager

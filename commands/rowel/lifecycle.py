@@ -15,6 +15,7 @@ from tabulate import tabulate
 
 from rowel.agent.shepherd.relay import CARRIER_SOCKET
 from rowel.client import discovery
+from rowel.client.connection import PATIENCE
 from rowel.client.machine import ThisMachine
 from rowel.commands.invocation import Invocation
 from rowel.commands.refusals import Exit
@@ -236,13 +237,17 @@ def _order(address: str, order: bytes) -> list[DaemonStatus]:
             socket_address(address, CONTROL_SOCKET) as path,
             socket.socket(socket.AF_UNIX) as control,
         ):
-            control.settimeout(_STOP_SECONDS)
+            control.settimeout(_STOP_SECONDS if order == b"down\n" else PATIENCE)
             control.connect(path)
             control.sendall(order)
             return msgspec.json.decode(control.makefile("rb").read(), type=list[DaemonStatus])
     except PermissionError:
         raise FailedPrecondition(
             "only the user who started the cluster, or root, may stop it"
+        ) from None
+    except TimeoutError:
+        raise Unavailable(
+            f"the supervisor at {address} does not answer; if it has been stopped, send it SIGCONT"
         ) from None
     except (OSError, msgspec.DecodeError):
         advice = " under `rowel up`; SIGTERM stops `rowel agent` and `rowel controller`"

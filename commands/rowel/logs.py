@@ -15,6 +15,7 @@ def configure(daemon: str, level: int = logging.INFO) -> None:
     """Code adds its own fields to an event with `extra={"facts": {...}}`."""
     handler = logging.StreamHandler()
     handler.setFormatter(formatter(daemon))
+    logging.raiseExceptions = False  # a line that a full disk refuses is dropped
     logging.basicConfig(level=level, handlers=[handler])
 
 

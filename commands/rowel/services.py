@@ -7,7 +7,6 @@ import signal
 import sys
 import time
 from collections.abc import Callable, Coroutine
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -103,8 +102,7 @@ def _run(kind: str, serve: _Serve, news: str, log: list[Path], pid_files: list[P
     def ready() -> None:
         nonlocal answering
         if not answering:
-            for path in pid_files:
-                path.write_text(f"{os.getpid()}\n")
+            folders.write_pid(pid_files, os.getpid())
             for path in log:
                 with path.open("ab") as file:
                     os.dup2(file.fileno(), sys.stderr.fileno())
@@ -127,9 +125,7 @@ def _run(kind: str, serve: _Serve, news: str, log: list[Path], pid_files: list[P
             print(f"rowel: error: {error.detail}", file=sys.stderr, flush=True)
         except Exception:
             logger.exception("the %s met a fault", kind)
-        for path in pid_files if answering else ():
-            with suppress(OSError):
-                path.unlink()
+        folders.remove_pid(pid_files if answering else (), os.getpid())
         os._exit(status)  # an agent's threads never end
 
     asyncio.run(until_stopped())

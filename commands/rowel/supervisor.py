@@ -32,6 +32,8 @@ MAX_AGENTS = 8
 _COMMAND = (sys.executable, "-P", "-m", "rowel.commands.rowel.daemons")
 _STOP_SECONDS = 10.0
 _LONGEST_PAUSE = 5.0
+_FOLDER_CHECK_SECONDS = 1.0
+_SOCKETS = (CONTROL_SOCKET, wire.CONTROLLER_SOCKET, wire.IDENTITY_SOCKET)
 
 
 class DaemonStatus(Record, frozen=True):
@@ -48,7 +50,13 @@ class _Daemon:
     log: Path | None
     pid_files: list[Path]
     restarts: int = 0
+    listening: bool = False
     process: asyncio.subprocess.Process | None = field(default=None, compare=False)
+
+    def dismiss(self) -> None:
+        self.listening = False
+        if self.process and self.process.stdin:
+            self.process.stdin.close()
 
 
 def local_nodes(config: Config) -> list[NodeSpec]:
@@ -70,30 +78,57 @@ class Supervisor:
         settings, loop = self._config.settings, asyncio.get_running_loop()
         for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
             loop.add_signal_handler(number, self._stop.set)
-        folder = Path(settings.socket_dir)
         folders.claim_host(settings)
-        with wire.socket_address(str(folder), CONTROL_SOCKET) as path:
-            umask = os.umask(0o077)
-            control = await asyncio.start_unix_server(self._obey, path)
-            os.umask(umask)
+        self._control = await self._listen()
         try:
             self._keep(self._controller())
             self._keep_agents()
             announcing = asyncio.create_task(self._announce(on_answering))
+            minding = asyncio.create_task(self._mind_folders())
             await self._stop.wait()
             announcing.cancel()
+            minding.cancel()
         finally:
             tasks = [task for _, task in self._kept.values()]
             for task in tasks:
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
-            control.close()
-            with suppress(OSError):
-                for name in (CONTROL_SOCKET, wire.CONTROLLER_SOCKET, wire.IDENTITY_SOCKET):
-                    (folder / name).unlink(missing_ok=True)
-                folder.rmdir()
+            self._control.close()
+            if folders.holds_state(Path(settings.state_dir), self._lock):
+                with suppress(OSError):
+                    for name in _SOCKETS:
+                        Path(settings.socket_dir, name).unlink(missing_ok=True)
+                    os.rmdir(settings.socket_dir)
         if self._failure:
             raise FailedPrecondition(self._failure)
+
+    async def _listen(self) -> asyncio.Server:
+        with wire.socket_address(self._config.settings.socket_dir, CONTROL_SOCKET) as path:
+            umask = os.umask(0o077)
+            try:
+                return await asyncio.start_unix_server(self._obey, path)
+            finally:
+                os.umask(umask)
+
+    async def _mind_folders(self) -> None:
+        """Daemons whose folders were removed could be neither reached nor stopped."""
+        settings = self._config.settings
+        state, sockets = Path(settings.state_dir), Path(settings.socket_dir)
+        while folders.holds_state(state, self._lock):
+            daemons = [daemon for daemon, _ in self._kept.values()]
+            names = _SOCKETS if any(each.listening for each in daemons) else [CONTROL_SOCKET]
+            with suppress(OSError, FailedPrecondition):  # the next round tries again
+                if not all((sockets / name).exists() for name in names):
+                    folders.claim_sockets(sockets)
+                    self._control.close()
+                    self._control = await self._listen()
+                    logger.warning("the sockets in %s were removed, and are made again", sockets)
+                    for daemon in daemons:
+                        daemon.dismiss()
+            await asyncio.sleep(_FOLDER_CHECK_SECONDS)
+        self._failure = f"{state / folders.LOCK_FILE} has been removed, so the cluster stops"
+        logger.error("%s", self._failure)
+        self._stop.set()
 
     async def _announce(self, on_answering: Callable[[], None]) -> None:
         await self._answering.wait()
@@ -190,6 +225,8 @@ class Supervisor:
             complaint = f"the controller ended at its start; see {daemon.log or 'above'}"
         try:
             with ExitStack() as stack:
+                if daemon.log:
+                    folders.make_parents(daemon.log)
                 log = stack.enter_context(daemon.log.open("ab")) if daemon.log else None
                 process = daemon.process = await asyncio.create_subprocess_exec(
                     *_COMMAND,
@@ -202,14 +239,15 @@ class Supervisor:
                     start_new_session=True,
                     limit=8 * MAX_MESSAGE_BYTES,
                 )
-            for path in daemon.pid_files:
-                path.write_text(f"{process.pid}\n")
+            folders.write_pid(daemon.pid_files, process.pid)
         except OSError as error:
             await self._end(daemon)
             return f"cannot start the {daemon.name}: {error}"
         assert process.stdout
         async for line in process.stdout:
             complaint = self._hear(msgspec.json.decode(line, type=Config | str))
+            daemon.listening = not complaint
+        daemon.listening = False
         await process.wait()
         return complaint
 
@@ -227,13 +265,11 @@ class Supervisor:
     async def _end(self, daemon: _Daemon) -> None:
         process = daemon.process
         if process and process.returncode is None:
-            assert process.stdin
-            process.stdin.close()
+            daemon.dismiss()
             try:
                 await asyncio.wait_for(process.wait(), _STOP_SECONDS)
             except TimeoutError:
                 process.kill()
                 await process.wait()
-        for path in daemon.pid_files if process else ():
-            with suppress(OSError):
-                path.unlink()
+        if process:
+            folders.remove_pid(daemon.pid_files, process.pid)

@@ -6,14 +6,14 @@ taken without the interpreter's lock.
 
 import re
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from functools import lru_cache
-from pathlib import Path
 from typing import Any
 
 import msgspec
 
-from rowel.controller.accounting.tables import JOBS, reading
+from rowel.controller.accounting.tables import JOBS
 from rowel.model import hostlist
 from rowel.model.accounting import NO_TASK, WHOLE_JOB, JobSearch, step_number
 from rowel.model.arrays import TaskSet
@@ -24,6 +24,7 @@ from rowel.model.job_ids import JobId
 from rowel.model.limits import LAST_TIME, UNLIMITED
 
 PAGE_JOBS = 2000
+Reading = Callable[[], AbstractContextManager[sqlite3.Connection]]
 
 ELAPSED = (
     "max(0, min(end_time, coalesce(nullif(suspended_since, 0), :now))"
@@ -68,7 +69,7 @@ _FEATURE = re.compile(r"[^&|,()\[\]*]+")
 
 
 def pages(
-    path: Path, search: JobSearch, columns: Sequence[str], now: int
+    reading: Reading, search: JobSearch, columns: Sequence[str], now: int
 ) -> Iterator[list[list[Any]]]:
     """There is one page at least. No transaction stays open while a caller reads a page."""
     select = _page_query(search, columns)
@@ -79,13 +80,13 @@ def pages(
         some = {"jobs": _json(found[first : first + PAGE_JOBS])}
         return list(map(msgspec.json.decode, db.execute(select, values | some).fetchone()))
 
-    with reading(path) as db:
+    with reading() as db:
         values = window | _steps_named(db, search)
         found = _find(db, search, window)
         first_page = page(db, 0)
     yield first_page
     for first in range(PAGE_JOBS, len(found), PAGE_JOBS):
-        with reading(path) as db:
+        with reading() as db:
             next_page = page(db, first)
         yield next_page
 

@@ -1,9 +1,8 @@
 """The ledger's SQLite file: its tables, and how rows are put into them."""
 
-import os
 import sqlite3
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from functools import cache
 from itertools import chain
 from pathlib import Path
@@ -11,12 +10,12 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import fields
 
+from rowel.controller.sqlite_file import Kind, SqliteFile
 from rowel.model.accounting import NOBODY, WHOLE_JOB, JobRow
-from rowel.model.errors import FailedPrecondition, newer_format
 from rowel.model.record import Record
 
 SCHEMA_VERSION = 1
-_APPLICATION_ID = int.from_bytes(b"ROWA")
+_CHECKED_BYTES = 32 << 20  # it grows for years, and a start must stay quick
 # Python takes back the interpreter's lock after each statement, and a busy controller makes it
 # wait for that. So one statement puts many rows.
 _ROWS_AT_ONCE = (256, 16, 1)
@@ -83,7 +82,6 @@ RESERVATIONS = Table("reservations", ReservationRow, "name, serial, entry")
 TABLES = {table.name: table for table in (JOBS, EVENTS, RESERVATIONS)}
 
 _SCHEMA = f"""
-    BEGIN;
     {"".join(table.definition for table in TABLES.values())}
     CREATE INDEX jobs_by_time ON jobs (span, end_time) WHERE step = {WHOLE_JOB};
     CREATE INDEX jobs_by_array ON jobs (array_id, array_task)
@@ -91,41 +89,26 @@ _SCHEMA = f"""
     CREATE INDEX jobs_by_reservation ON jobs (reservation_id) WHERE reservation_id > 0;
     CREATE TABLE progress (position INTEGER NOT NULL, syncs INTEGER NOT NULL);
     INSERT INTO progress VALUES (0, 0);
-    PRAGMA application_id = {_APPLICATION_ID};
-    PRAGMA user_version = {SCHEMA_VERSION};
-    COMMIT;
 """
+_ADVICE = (
+    "restore it from a backup with `rowel restore --force`, or move it and its -wal aside to keep"
+    " only the jobs that the log still has"
+)
+LEDGER = Kind(int.from_bytes(b"ROWA"), SCHEMA_VERSION, _SCHEMA, _ADVICE, _CHECKED_BYTES)
 
 
-def open_for_writing(path: Path) -> sqlite3.Connection:
-    """A file that is refused stays untouched."""
-    if not path.exists():  # SQLite gives its side files the same mode
-        os.close(os.open(path, os.O_CREAT | os.O_RDWR, 0o600))
-    with reading(path) as db:
-        (application,) = db.execute("PRAGMA application_id").fetchone()
-        (version,) = db.execute("PRAGMA user_version").fetchone()
-        (tables,) = db.execute("SELECT count(*) FROM sqlite_master").fetchone()
-        if tables and application != _APPLICATION_ID:
-            raise FailedPrecondition(f"{path} is another program's database; move it aside")
-        if version > SCHEMA_VERSION:
-            raise newer_format(path, version, SCHEMA_VERSION)
-        for table in (*TABLES, "progress") if tables else ():
-            db.execute(f"SELECT * FROM {table} ORDER BY rowid DESC LIMIT 1").fetchall()
-    with _advising(path):
-        db = sqlite3.connect(path, check_same_thread=False)
-        db.execute("PRAGMA journal_mode = WAL")
-        if not tables:
-            db.executescript(_SCHEMA)
-    return db
-
-
-@contextmanager
-def reading(path: Path) -> Iterator[sqlite3.Connection]:
-    """A connection that sees the tables as of one moment."""
-    uri = f"{path.absolute().as_uri()}?mode=ro"
-    with _advising(path), closing(sqlite3.connect(uri, uri=True, check_same_thread=False)) as db:
-        db.execute("BEGIN")
-        yield db
+def open_file(path: Path) -> SqliteFile:
+    file = SqliteFile(path, LEDGER)
+    with ExitStack() as undo, file.advising():
+        undo.callback(file.close)
+        for table in TABLES.values():
+            columns = ", ".join(table.columns)
+            last = f"SELECT {columns} FROM {table.name} ORDER BY rowid DESC LIMIT 1"
+            file.reader.execute(last).fetchall()
+        if len(file.reader.execute("SELECT position, syncs FROM progress").fetchall()) != 1:
+            raise LEDGER.damaged(path, "it does not say how far it has come")
+        undo.pop_all()
+    return file
 
 
 def put(db: sqlite3.Connection, table: Table, rows: Sequence[Sequence[Any]]) -> None:
@@ -147,14 +130,3 @@ def _upsert(name: str, count: int) -> str:
         INSERT INTO {name} VALUES {",".join([row] * count)}
         ON CONFLICT ({table.key}) DO UPDATE SET {", ".join(changes)} WHERE excluded.entry >= entry
     """
-
-
-@contextmanager
-def _advising(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except sqlite3.Error as error:
-        raise FailedPrecondition(
-            f"cannot read {path}: {error}; restore it from a backup, or move it aside to keep"
-            " only the jobs that the log still has"
-        ) from None

@@ -92,8 +92,7 @@ def job_chunks(
     ledger: Ledger, settings: Settings, wanted: JobSearch, columns: Sequence[str], now: int
 ) -> Iterator[pb.JobRows]:
     wanted = replace(wanted, ids=tuple(JobId.parse(str(each)) for each in wanted.ids))
-    ledger.catch_up()
-    for page in search.pages(ledger.path, wanted, columns, now):
+    for page in search.pages(ledger.reading, wanted, columns, now):
         if "comment" in columns and not settings.shows_job_comments:
             page[columns.index("comment")] = [""] * len(page[0])
         yield from _packed(page, settings.cluster_name)

@@ -6,18 +6,16 @@ import logging
 import resource
 import sys
 from collections.abc import Callable, Coroutine
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from rowel.controller.accounting.ledger import Ledger
-from rowel.controller.log.sqlite import SqliteLog
 from rowel.controller.service import listening
 from rowel.controller.service.office import Office, first_of
-from rowel.controller.service.replica import Replica
+from rowel.controller.service.recovery import recovered
 from rowel.controller.service.role import Role
-from rowel.controller.service.state_folder import LOG_FILE, StateFolder
+from rowel.controller.service.state_folder import StateFolder
 from rowel.controller.state import configuration
 from rowel.model.conf.config import Config
 from rowel.model.conf.settings import Settings
@@ -72,12 +70,7 @@ async def _lead_alone(office: Office, folder: StateFolder, config: Config | None
     opening = partial(configuration.start_with, config=config) if config else None
     while True:
         folder.prepare_for_sqlite()
-        with (
-            closing(SqliteLog(folder.path / LOG_FILE)) as log,
-            closing(Ledger(folder.path)) as ledger,
-        ):
-            replica = Replica(ledger).replay(log)
-            ledger.check_follows(replica.state.position)
+        with recovered(folder.path) as (log, replica):
             gc.freeze()
             await office.hold(log, replica, opening)
         logger.warning("a backup replaces the cluster's state")

@@ -60,11 +60,21 @@ class Presence:
             self.on_change()
 
     async def run(self) -> None:
+        last_round = time.monotonic()
         while True:
-            await asyncio.sleep(min(self.heartbeat_interval, _UNATTENDED_SECONDS / 4))
+            pause = min(self.heartbeat_interval, _UNATTENDED_SECONDS / 4)
+            await asyncio.sleep(pause)
+            self._excuse(time.monotonic() - last_round - pause)
+            last_round = time.monotonic()
             with suppress(RowelError):  # the writer has logged it, and the next round tries again
                 await self._check_nodes()
                 await self._check_jobs()
+
+    def _excuse(self, seconds: float) -> None:
+        """For so long this controller was stopped or stalled, and could have heard nobody."""
+        now = time.monotonic()
+        self._heard = {name: min(at + seconds, now) for name, at in self._heard.items()}
+        self._unattended = {job: min(at + seconds, now) for job, at in self._unattended.items()}
 
     async def _check_nodes(self) -> None:
         state, now = self._writer.state, time.monotonic()

@@ -4,6 +4,7 @@ from rowel.controller.accounting.ledger import Ledger
 from rowel.controller.log.base import Log
 from rowel.controller.state.entry import Entry, decode
 from rowel.controller.state.state import State
+from rowel.model.errors import Damaged
 from rowel.model.record import replace
 
 
@@ -13,19 +14,22 @@ class Replica:
         # The size of the last snapshot, and of what has been logged since.
         self.snapshot_bytes = self.log_bytes = 0
 
-    def replay(self, log: Log) -> "Replica":
+    def replay(self, log: Log, source: object = "the state") -> "Replica":
         for data in log.read():
-            self.take(data)
+            self.take(data, source)
         return self
 
-    def take(self, data: bytes) -> None:
+    def take(self, data: bytes, source: object = "the state") -> None:
         """An entry or a snapshot, as it is stored."""
-        entry = decode(data)
-        self.apply(replace(entry, number=entry.number or self.state.position + 1))
+        entry, due = decode(data, source), self.state.position + 1
         if entry.action == "snapshot":
+            self.ledger.check_reaches(entry.number)
             self.snapshot_bytes, self.log_bytes = len(data), 0
-        else:
+        elif entry.number in (0, due):
             self.log_bytes += len(data)
+        else:
+            raise Damaged(f"entry {due} is missing")
+        self.apply(replace(entry, number=entry.number or due))
 
     def apply(self, entry: Entry) -> None:
         self.ledger.note(entry, self.state)

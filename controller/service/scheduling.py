@@ -18,6 +18,7 @@ from rowel.controller.service.writer import Writer
 from rowel.controller.state import chores, starts
 from rowel.controller.state.entry import Entry
 from rowel.controller.state.transaction import Operation
+from rowel.model.errors import ResourceExhausted
 from rowel.model.job import Job
 from rowel.model.reasons import Reason
 
@@ -27,8 +28,9 @@ _RETRY_SECONDS = 1.0
 _STALLED_SECONDS = 60.0
 # A forecast gives way to new events, unless the last whole one is older than this.
 _FORECAST_SECONDS = 5.0
-# Sleep is measured by a steady clock and deadlines by the wall clock, which may be set.
 _LONGEST_SLEEP = 60.0
+# Sleep is measured by a steady clock and deadlines by the wall clock, which may be set.
+_CLOCK_CHECK_SECONDS = 1.0
 # Under a stream of changes, the callers get this many times as long as a pass takes.
 _REST_FACTOR = 4
 _LONGEST_REST = 2.0
@@ -77,16 +79,26 @@ class Scheduling:
         while True:
             self._changed.clear()
             self._busy_since = time.monotonic()
+            offset = _clock_offset()
             try:
                 sleep = min(await self._round() - time.time(), _LONGEST_SLEEP)
                 self._failure = ""
+            except ResourceExhausted as error:  # the writer has logged it
+                self._failure, sleep = error.detail, _RETRY_SECONDS
             except Exception as error:
                 logger.exception("a scheduling pass failed")
                 self._failure, sleep = f"the last pass failed: {error!r}", _RETRY_SECONDS
             self._busy_since = None
+            await self._sleep(sleep, offset)
+
+    async def _sleep(self, seconds: float, offset: float) -> None:
+        """Until something changes, or the clock is set."""
+        end = time.monotonic() + seconds
+        while (left := end - time.monotonic()) > 0 and abs(_clock_offset() - offset) < 1:
             with suppress(TimeoutError):
-                async with asyncio.timeout(max(sleep, 0)):
+                async with asyncio.timeout(min(left, _CLOCK_CHECK_SECONDS)):
                     await self._changed.wait()
+                    return
 
     async def _round(self) -> int:
         """Returns when the next round is due, should nothing happen before."""
@@ -144,3 +156,7 @@ class Scheduling:
             if not job.pending or job.hold:
                 self._waits.pop(job.id, None)
                 self.forecasts.pop(job.id, None)
+
+
+def _clock_offset() -> float:
+    return time.time() - time.monotonic()

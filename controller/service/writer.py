@@ -52,6 +52,7 @@ class Writer:
         self._working = self.state.copy()
         self._proposals: list[_Proposal] = []
         self._proposed, self._closed = asyncio.Event(), False
+        self._complaint = ""
         self._kept_blobs: list[set[str]] = []
         self._commit_thread = ThreadPoolExecutor(1, "commit")
 
@@ -122,7 +123,9 @@ class Writer:
             await self._append(entries, blobs)
         except RowelError as error:
             # Even the refusals may rest on changes that were never made.
-            logger.error("%s", error.detail)
+            if error.detail != self._complaint:
+                logger.error("%s", error.detail)
+            self._complaint = error.detail
             outcomes, self._working = [error] * len(batch), self.state.copy()
         for proposal, outcome in zip(batch, outcomes, strict=True):
             if proposal.answer.cancelled():  # its caller has gone, and it was made all the same
@@ -138,6 +141,9 @@ class Writer:
         began, bodies = time.monotonic(), [encode(entry) for entry in entries]
         await self._in_commit_thread(lambda: self._log.append(bodies, blobs))
         self.on_commit(time.monotonic() - began)
+        if self._complaint:
+            logger.info("changes are written again")
+            self._complaint = ""
         self._replica.log_bytes += sum(map(len, bodies)) + sum(map(len, blobs.values()))
         for entry in entries:
             self._replica.apply(entry)
@@ -153,8 +159,10 @@ class Writer:
             self._log.compact(snapshot, in_use, History(whole.number, self.ledger.export))
             return len(snapshot)
 
+        logger.info("taking a snapshot at entry %d", whole.number)
         try:
             self._replica.snapshot_bytes = await self._in_commit_thread(compact)
+            logger.info("the snapshot is taken, of %d bytes", self._replica.snapshot_bytes)
         except RowelError as error:
             logger.error("no snapshot was taken: %s", error.detail)
         self._replica.log_bytes = 0

@@ -8,7 +8,7 @@ import msgspec
 
 from rowel.model.associations import ROOT_MEMBER, Account, Member
 from rowel.model.conf.config import Config
-from rowel.model.errors import FailedPrecondition, newer_format
+from rowel.model.errors import Damaged, newer_format
 from rowel.model.host import Host
 from rowel.model.job import Job
 from rowel.model.job_control import Receipt
@@ -81,10 +81,10 @@ _decode = msgspec.json.Decoder(Entry).decode
 _decode_version = msgspec.json.Decoder(_Versioned).decode
 
 
-def decode(data: bytes) -> Entry:
+def decode(data: bytes, source: object = "the state") -> Entry:
     try:
         if (version := _decode_version(data).version) > FORMAT_VERSION:
-            raise newer_format("the state", version, FORMAT_VERSION)
+            raise newer_format(source, version, FORMAT_VERSION)
         return _decode(data)
     except msgspec.DecodeError as error:
-        raise FailedPrecondition(f"the stored state is damaged: {error}") from None
+        raise Damaged(str(error)) from None

@@ -23,6 +23,8 @@ from rowel.model.resources import parse_licenses
 
 # How long a request's answer is kept for a retry: far longer than any client tries.
 ANSWER_LIFETIME = 600
+# The latest are kept whatever their age, which a jump of the clock may have made up.
+LATEST_ANSWERS = 256
 
 _Named = TypeVar("_Named", Node, Partition)
 
@@ -107,9 +109,9 @@ class State(Cluster):
     def remember(self, entry: Entry) -> None:
         self.position = entry.number
         self.answers.update((answer.request, answer) for answer in entry.answers)
-        while self.answers:
+        while len(self.answers) > LATEST_ANSWERS and entry.time:  # a snapshot has none
             oldest = next(iter(self.answers.values()))
-            if oldest.time + ANSWER_LIFETIME > entry.time:
+            if abs(entry.time - oldest.time) < ANSWER_LIFETIME:
                 break
             del self.answers[oldest.request]
 

@@ -3,8 +3,6 @@
 import argparse
 import itertools
 import random
-import shutil
-import signal
 import statistics
 import sys
 import tempfile
@@ -16,13 +14,12 @@ import pytest
 
 from faults import checks
 from faults.replicated import FAULTS, Replicated, comparable
+from faults.verdict import pronounce
 from faults.witness import Witness
 from faults.workload import Workload
 
 from support.etcd import require_etcd
 from support.network import require_namespaces
-
-_LINES_PER_CHECK = 5
 
 
 def main():
@@ -36,19 +33,13 @@ def main():
     try:
         require_etcd()
         require_namespaces()
-    except (pytest.skip.Exception, pytest.fail.Exception) as obstacle:
+    except pytest.skip.Exception as obstacle:
+        print(f"The faults of a replicated cluster were left out: {obstacle}")
+        return
+    except pytest.fail.Exception as obstacle:
         sys.exit(f"faults: {obstacle}")
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the daemons are ended
     folder = Path(tempfile.mkdtemp(prefix="rowel-faults-"))
-    print(f"Seed {options.seed}. If the round fails, its logs stay in {folder}.", flush=True)
-    findings = run(folder, options)
-    for check, breaches in findings.items():
-        print(f"{'FAILED' if breaches else 'ok':6}  {check}")
-        for breach in breaches[:_LINES_PER_CHECK]:
-            print(f"          {breach}")
-    if any(findings.values()):
-        sys.exit(1)
-    shutil.rmtree(folder)
+    pronounce(options.seed, folder, lambda: run(folder, options))
 
 
 def run(folder, options):
@@ -70,11 +61,7 @@ def run(folder, options):
     snapshot, blobs = states["c1"]
     writes = [event.count for event in events if isinstance(event, checks.Write)]
     report(times)
-    print(
-        f"\n{told.changes} changes acknowledged and {len(told.reads)} reads; {len(told.jobs)} jobs,"
-        f" of which {len(ran)} ran, and {len(told.reservations)} reservations."
-        f"\n{len(writes)} of etcd's {max(writes)} writes were witnessed.\n"
-    )
+    print(f"\n{told.summary(ran)}\n{len(writes)} of etcd's {max(writes)} writes were witnessed.\n")
     views = {name: comparable(*state) for name, state in states.items()}
     findings = {
         "no acknowledged change is lost": checks.lost_changes(told, snapshot, blobs),
@@ -91,7 +78,7 @@ def run(folder, options):
             for each in seconds
             if fault.ends_leader and each > options.within
         )
-    return {check: list(breaches) for check, breaches in findings.items()}
+    return findings
 
 
 def inflict(cluster, workload, chance, options):

@@ -25,6 +25,11 @@ def lost_changes(acknowledged, snapshot, blobs):
     for job_id, comment in acknowledged.comments.items():
         if job_id in jobs and jobs[job_id].spec.comment != comment:
             yield f"{comment} on job {job_id} is lost"
+    for job_id in acknowledged.cancels:
+        if job_id in jobs and jobs[job_id].state != "CANCELLED":
+            yield f"the cancelling of job {job_id} is lost"
+    accounts = {each.name for each in snapshot.accounts}
+    yield from (f"{name} is lost" for name in acknowledged.accounts if name not in accounts)
     deleted = set(acknowledged.deletions)
     expected = {(name, start) for name, start in acknowledged.reservations if name not in deleted}
     present = {(each.name, each.start) for each in snapshot.reservations}
@@ -41,6 +46,12 @@ def repeats(acknowledged, snapshot, ran):
     }
     for line, values in series.items():
         yield from (line.format(value) for value, count in Counter(values).items() if count > 1)
+
+
+def unaccounted(acknowledged, lines):
+    """`lines` are sacct's, each an id and a name."""
+    expected = {f"{job_id}|{name}" for job_id, name, _ in acknowledged.jobs}
+    yield from (f"sacct lacks {line}" for line in sorted(expected - set(lines)))
 
 
 def stale_reads(acknowledged):

@@ -10,10 +10,13 @@ EMPTY = State().as_entry()
 def test_what_was_acknowledged_and_is_not_there_is_lost():
     told = Acknowledged(jobs=[(1, "job1", "digest")], reservations=[("a", 9), ("b", 9)])
     told.deletions.append("b")
+    told.accounts.append("account1")
     assert list(checks.lost_changes(told, EMPTY, set())) == [
         "job 1 (job1) or its script is lost",
+        "account1 is lost",
         "reservation a is lost",
     ]
+    assert list(checks.unaccounted(told, ["1|other"])) == ["sacct lacks 1|job1"]
 
 
 def test_repeats_are_found():

@@ -1,6 +1,7 @@
 """Concurrent clients that write down every acknowledgement."""
 
 import itertools
+import os
 import random
 import threading
 import time
@@ -11,16 +12,16 @@ from dataclasses import dataclass, field
 from rowel.client.client import Client
 from rowel.client.connection import Connection
 from rowel.controller.log.base import digest
+from rowel.model.associations import AssociationChanges, Change
 from rowel.model.edits import ListEdit
 from rowel.model.errors import AlreadyExists, Unauthenticated, Unavailable
-from rowel.model.job_control import JobFilter
+from rowel.model.job_control import JobAction, JobFilter, Verb
 from rowel.model.job_ids import JobId
 from rowel.model.job_spec import JobChanges, JobSpec
 from rowel.model.reservation import ReservationChanges
 
 from support.cluster import PATIENCE
 
-_PAUSE_SECONDS = 0.2
 _SLOT_SECONDS = 120
 
 
@@ -31,13 +32,24 @@ class Acknowledged:
     reservations: list = field(default_factory=list)  # of (name, start)
     deletions: list = field(default_factory=list)  # of names
     reads: list = field(default_factory=list)  # of (a job known before, the next id that was read)
+    cancels: list = field(default_factory=list)  # of job ids
+    accounts: list = field(default_factory=list)  # of names
     changes: int = 0
+
+    def summary(self, ran):
+        return (
+            f"{self.changes} changes acknowledged and {len(self.reads)} reads: {len(self.jobs)}"
+            f" jobs, of which {len(ran)} ran and {len(self.cancels)} were cancelled,"
+            f" {len(self.reservations)} reservations and {len(self.accounts)} accounts."
+        )
 
 
 class Workload:
     """A request is sent with the same id until it is answered, so every outcome is known."""
 
-    def __init__(self, addresses, node, work_dir, seed):
+    def __init__(self, addresses, node, work_dir, seed, pause=0.2, large=0.01):
+        """`large` is the share of requests that are too large for etcd, and bring snapshots on."""
+        self._pause, self._large = pause, large
         self.acknowledged = Acknowledged()
         self._addresses, self._node, self._work_dir, self._seed = addresses, node, work_dir, seed
         self._numbers, self._lock = itertools.count(1), threading.Lock()
@@ -45,7 +57,7 @@ class Workload:
         self._last_job, self._stop = 0, threading.Event()
 
     def __enter__(self):
-        self._threads = ThreadPoolExecutor(len(self._addresses))
+        self._threads = ThreadPoolExecutor(2 * len(self._addresses))
         self._runs = [self._threads.submit(self._run, *each) for each in enumerate(self._addresses)]
         return self
 
@@ -59,9 +71,9 @@ class Workload:
             if run.done():
                 run.result()
 
-    def submit(self, client, padding=b"", *, runs=False):
+    def submit(self, client, padding=b"", *, runs=False, script=None):
         name = f"job{next(self._numbers)}"
-        script = b"#!/bin/sh\necho %s >>ran\nexit\n%s" % (name.encode(), padding)
+        script = script or b"#!/bin/sh\necho %s >>ran\nexit\n%s" % (name.encode(), padding)
         spec = JobSpec(
             name=name, batch=True, work_dir=self._work_dir, stdout="/dev/null", hold=not runs
         )
@@ -71,18 +83,27 @@ class Workload:
             self._last_job = max(self._last_job, job_id)
         return job_id
 
+    def submit_aside(self, client, scripts):
+        self._runs.append(
+            self._threads.submit(lambda: [self.submit(client, script=each) for each in scripts])
+        )
+
     def _run(self, index, address):
         chance, jobs, names = random.Random(f"{self._seed}/{index}"), [], []
         with closing(Connection(address)) as connection:
             client = Client(connection)
-            while not self._stop.wait(chance.uniform(0, 2 * _PAUSE_SECONDS)):
+            while not self._stop.wait(chance.uniform(0, 2 * self._pause)):
                 draw = chance.random()
-                if draw < 0.01:  # larger than a request to etcd, and brings snapshots on
+                if draw < self._large:
                     self.submit(client, chance.randbytes(900_000).hex().encode())
                 elif draw < 0.03:
                     self.submit(client, runs=True)
                 elif draw < 0.3 or not jobs:
                     jobs.append(self.submit(client))
+                elif draw < 0.36:
+                    self._cancel(client, jobs.pop(chance.randrange(len(jobs))))
+                elif draw < 0.42:
+                    self._add_account(client)
                 elif draw < 0.6:
                     self._comment(client, chance.choice(jobs))
                 elif draw < 0.68:
@@ -104,9 +125,20 @@ class Workload:
         self._change(client, "UpdateJobs", filter=wanted, changes=changes)
         self.acknowledged.comments[job_id] = comment
 
+    def _cancel(self, client, job_id):
+        wanted = JobFilter(ids=(JobId(job_id),))
+        self._change(client, "ControlJobs", filter=wanted, action=JobAction(Verb.CANCEL))
+        self.acknowledged.cancels.append(job_id)
+
+    def _add_account(self, client):
+        name = f"account{next(self._numbers)}"
+        changes = AssociationChanges(Change.ADD_ACCOUNTS, accounts=(name,))
+        self._change(client, "ChangeAssociations", changes=changes)
+        self.acknowledged.accounts.append(name)
+
     def _reserve(self, client, name):
         start = self._first_slot + next(self._numbers) * _SLOT_SECONDS
-        nodes, users = ListEdit.parse(self._node), ListEdit.parse("root")
+        nodes, users = ListEdit.parse(self._node), ListEdit.parse(str(os.geteuid()))
         changes = ReservationChanges(start, duration=60, nodes=nodes, users=users)
         try:
             name = self._change(client, "CreateReservation", name=name, changes=changes).name

@@ -70,7 +70,7 @@ def test_a_crash_does_not_read_a_half_edited_file_and_reconfigure_does(cluster):
     cluster.crash("controller")
     refused = cluster.run("scontrol reconfigure")
     assert refused.status == 1
-    assert f"{cluster.conf}:12: CPUs: 'many'" in refused.err
+    assert f"{cluster.conf}:13: CPUs: 'many'" in refused.err
     cluster.configure(nodes=NODES + "NodeName=n3 NodeHostname=localhost\n")
     cluster.out("scontrol reconfigure")
     cluster.await_output("sinfo -h -o '%N %t'", "n[1-3] idle")
@@ -97,7 +97,7 @@ def test_in_the_foreground_it_stays_and_its_daemons_end_with_it(stopped):
 @pytest.mark.parametrize(
     ("settings", "complaint"),
     [
-        ("KillWait=soon", "slurm.conf:9: KillWait: 'soon'"),
+        ("KillWait=soon", "slurm.conf:10: KillWait: 'soon'"),
         ("PrivateData=jobs", "add RowelIgnore=PrivateData"),
         ("SlurmctldPidFile=/dev/null/pid", "/dev/null/pid"),
     ],
@@ -139,7 +139,7 @@ def test_a_newer_spool_is_refused_untouched(cluster):
 
 def test_settings_without_effect_are_listed_by_check_and_at_the_start(stopped):
     stopped.configure("AuthType=auth/munge\nFirstJobId=500")
-    line = f"{stopped.conf}:9: AuthType\n"
+    line = f"{stopped.conf}:10: AuthType\n"
     assert line in stopped.shell("rowel check").out
     assert stopped.shell("rowel up").err.count(line) == 1
     assert stopped.submit("-H --wrap true") == 500

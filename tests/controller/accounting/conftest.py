@@ -33,7 +33,7 @@ class Books:
         self.follow().catch_up()
         ids = tuple(JobId.parse(str(each)) for each in ids)
         wanted = JobSearch(ids, **{"start": 0} | filters)
-        pages = search.pages(self.ledger.path, wanted, JOBS.columns, self.core.now)
+        pages = search.pages(self.ledger.reading, wanted, JOBS.columns, self.core.now)
         return [JobRow(*row) for page in pages for row in zip(*page, strict=True)]
 
     def ids(self, *ids, **filters):

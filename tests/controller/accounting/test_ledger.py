@@ -110,12 +110,12 @@ def test_no_piece_is_too_large_whatever_the_rows(core, books, open_books):
 
 def test_a_full_disk_is_reported_and_loses_nothing(core, books):
     books.follow().sync()
-    books.ledger._db.execute("PRAGMA max_page_count = 1")  # as many as it has
+    books.ledger._file.writer.execute("PRAGMA max_page_count = 1")  # as many as it has
     job = core.submit(comment="x" * 50_000)
     with pytest.raises(ResourceExhausted, match="full"):
         books.follow().sync()
     with books.ledger._lock:
-        books.ledger._db.execute("PRAGMA max_page_count = 1000000")
+        books.ledger._file.writer.execute("PRAGMA max_page_count = 1000000")
     books.ledger.sync()
     assert books.ids(job) == [job]
 

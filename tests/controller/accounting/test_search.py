@@ -74,7 +74,7 @@ def test_consumption_counts_only_what_lies_in_its_period(day, books):
 )
 def test_no_text_becomes_sql(books, wanted, column):
     with pytest.raises(InvalidArgument):
-        next(search.pages(books.ledger.path, wanted, [column], at(0)))
+        next(search.pages(books.ledger.reading, wanted, [column], at(0)))
 
 
 def test_the_index_of_time_finds_what_looking_at_every_job_would(tmp_path, monkeypatch):
@@ -85,12 +85,12 @@ def test_the_index_of_time_finds_what_looking_at_every_job_would(tmp_path, monke
         end = chance.choice([since + chance.getrandbits(chance.randint(0, 13))] * 9 + [UNLIMITED])
         times = {"eligible_time": since, "end_time": end, "span": (end - since).bit_length()}
         rows.append(JobRow(1, job_id, 1, WHOLE_JOB, **times))
-    with closing(tables.open_for_writing(path)) as db:
-        with db:
+    with closing(tables.open_file(path)) as file:
+        with file.writing() as db:
             tables.put(db, tables.JOBS, list(map(astuple, rows)))
         for _ in range(60):
             start = chance.randint(0, 6000)
             end = start + chance.getrandbits(chance.randint(0, 12))
-            pages = search.pages(path, JobSearch(start=start, end=end), ["job_id"], end)
+            pages = search.pages(file.reading, JobSearch(start=start, end=end), ["job_id"], end)
             expected = [r.job_id for r in rows if r.eligible_time <= end and r.end_time >= start]
             assert [job_id for (ids,) in pages for job_id in ids] == expected

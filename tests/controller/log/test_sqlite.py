@@ -47,5 +47,5 @@ def test_damage_is_found(path):
     with pytest.raises(FailedPrecondition, match="entry 1 fails its checksum"):
         list(SqliteLog(path).read())
     path.write_bytes(b"not a database" * 100)
-    with pytest.raises(FailedPrecondition, match="cannot read"):
+    with pytest.raises(FailedPrecondition, match="is damaged: file is not a database"):
         SqliteLog(path)

@@ -27,11 +27,18 @@ def test_request_ids_are_each_users_own():
     assert [submit(core, ALICE), submit(core, BOB)] == [1, 2]
 
 
-def test_old_answers_are_forgotten():
+@pytest.mark.parametrize("jump", [3600, -3600])
+def test_old_answers_are_forgotten_but_the_latest_outlast_a_jump_of_the_clock(monkeypatch, jump):
+    monkeypatch.setattr("rowel.controller.state.state.LATEST_ANSWERS", 2)
     core = Core()
-    submit(core, ALICE)
-    core.wait(60)
-    assert core.state.answers == core.replayed().answers == {}
+    for request in ("old", "older", "abc"):
+        core.submit_for_receipt(ALICE, request_id=request)
+    assert len(core.state.answers) == 3
+    core.now += jump
+    core.submit_for_receipt(BOB, request_id="new")
+    assert list(core.state.answers) == [f"{ALICE.uid}/abc", f"{BOB.uid}/new"]
+    assert core.state.answers == core.replayed().answers
+    assert submit(core, ALICE) == 3
 
 
 def test_a_refused_operation_changes_and_logs_nothing():
