@@ -10,8 +10,9 @@ from contextlib import ExitStack
 from typing import Any, TypeVar
 from urllib.parse import quote
 
-# Left alone, gRPC writes its own diagnostics among the bytes that scripts parse.
-os.environ.setdefault("GRPC_VERBOSITY", "NONE")
+# Left alone, gRPC writes its own diagnostics among the bytes that scripts parse. The setting
+# stays out of os.environ, which the Python client's jobs inherit.
+os.putenv("GRPC_VERBOSITY", os.environ.get("GRPC_VERBOSITY", "NONE"))
 
 import grpc
 from google.protobuf.descriptor import MethodDescriptor

@@ -187,8 +187,24 @@ def _may_hand_over(name: str) -> bool:
     )
 
 
+def _restore_locale() -> None:
+    """In the C locale Python sets LC_CTYPE for itself (PEP 538), and jobs must not inherit that."""
+    if posix.environ.get(b"LC_CTYPE") not in (b"C.UTF-8", b"C.utf8", b"UTF-8"):
+        return
+    try:
+        with open("/proc/self/environ", "rb", buffering=0) as file:
+            _, was_set, rest = (b"\0" + file.read()).partition(b"\0LC_CTYPE=")
+    except OSError:
+        return
+    if was_set:
+        posix.environ[b"LC_CTYPE"] = rest.partition(b"\0")[0]
+    else:
+        del posix.environ[b"LC_CTYPE"]
+
+
 def launch(name: str) -> "NoReturn":
     try:
+        _restore_locale()
         handover = Handover()
         status = handover.attempt(name) if _may_hand_over(name) else None
         if status is None:

@@ -35,6 +35,11 @@ def test_the_manuals_example_prints_what_the_manual_says(shared):
     assert shared.shell(f"{sys.executable} -", stdin=code) == (0, printed, "")
 
 
+def test_importing_it_adds_no_variable_that_jobs_would_inherit(shared):
+    code = "import os; old = {**os.environ}; from rowel.client import *; print(os.environ == old)"
+    assert shared.shell(f"{sys.executable} -", stdin=code) == (0, "True\n", "")
+
+
 def test_the_manual_names_every_public_name_and_field():
     records = (rowel.client.Job, rowel.client.Node, rowel.client.Reservation)
     fields = [field.name for record in records for field in dataclasses.fields(record)]

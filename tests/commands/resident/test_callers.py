@@ -39,6 +39,18 @@ def test_environment_directory_and_umask_are_the_callers(regular):
     regular.cluster.await_file("two/out", f"|a=b\nc|0002|{work}/two\n")
 
 
+@pytest.mark.parametrize(
+    ("line", "shown"),
+    [
+        ("sbatch -QW -o locale --wrap 'echo ${LC_CTYPE-unset}'; cat locale", "unset"),
+        ("LC_CTYPE=C srun printenv LC_CTYPE", "C"),
+        ("LC_CTYPE=C.UTF-8 salloc -Q printenv LC_CTYPE", "C.UTF-8"),
+    ],
+)
+def test_the_locale_is_the_callers_and_not_the_one_that_python_prefers(regular, line, shown):
+    assert regular.shell(line) == (0, f"{shown}\n", "")
+
+
 def test_limits_bind_their_own_caller_alone(newcomer):
     limited = newcomer.shell("ulimit -S -n 20; ulimit -S -f 0; sinfo >too-much")
     assert limited == (1, "", "sinfo: error: [Errno 27] File too large\n")
