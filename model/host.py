@@ -1,11 +1,11 @@
 """The hosts of a cluster that spans machines, and which nodes each of them has."""
 
-import ipaddress
 import re
 from collections.abc import Iterable
 from enum import StrEnum
 from typing import NamedTuple
 
+from rowel.model.conf.replication_keys import is_loopback
 from rowel.model.conf.settings import Settings
 from rowel.model.durations import DAY
 from rowel.model.errors import InvalidArgument
@@ -80,10 +80,7 @@ class Endpoint(NamedTuple):
     @property
     def on_loopback(self) -> bool:
         """As written. Many a host resolves its own name to loopback, and must still be reached."""
-        try:
-            return ipaddress.ip_address(self.address).is_loopback
-        except ValueError:
-            return self.address == "localhost"
+        return is_loopback(self.address)
 
 
 def check_host_name(name: str) -> None:

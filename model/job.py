@@ -12,6 +12,7 @@ from rowel.model.limits import UNLIMITED
 from rowel.model.reasons import Reason
 from rowel.model.record import Record
 from rowel.model.resources import Counted
+from rowel.model.signals import signal_description
 from rowel.model.step import ExitStatus, Signal, Step
 
 MAX_PRIORITY = (1 << 32) - 2
@@ -226,12 +227,15 @@ class Job(Record, frozen=True):
         return self.run
 
     @property
+    def present_run(self) -> Run | None:
+        """Its run, unless the job has been requeued since."""
+        return self.run if self.run and self.run.serial > self.restarts else None
+
+    @property
     def shown_run(self) -> Run | None:
         """A job that is back in the queue shows nothing of its last run."""
         run = self.run
-        if run is None or run.completing:
-            return run
-        return run if run.serial > self.restarts else None
+        return run if run is None or run.completing else self.present_run
 
     @property
     def shown_nodes(self) -> tuple[str, ...]:
@@ -264,6 +268,12 @@ class Job(Record, frozen=True):
         if self.special_exit:
             return "SPECIAL_EXIT"
         return "STOPPED" if self.state is JobState.RUNNING and self.started.stopped else self.state
+
+    @property
+    def end_reason_text(self) -> str:
+        if self.end_reason is not Reason.RAISED_SIGNAL:
+            return self.end_reason.text()
+        return self.end_reason.text(f"{self.exit.signal}({signal_description(self.exit.signal)})")
 
     def is_in_state(self, name: str) -> bool:
         """Whether a state filter selects the job."""

@@ -92,7 +92,7 @@ def _row(
     new: _Changing | None,
     facts: Callable[[_Changing], dict[str, Any]],
 ) -> Iterator[EventRow]:
-    """None if nothing has changed that a person would care about."""
+    """No row if nothing has changed that a person would care about."""
     were = facts(old) if old else {}
     changed = (
         (field, _text(field, were.get(field)), _text(field, value))
@@ -114,7 +114,7 @@ def _decode(text: str) -> tuple[Difference, ...]:
 
 
 def _progress(job: Job) -> dict[str, Any]:
-    run = job.run if job.run and job.run.serial > job.restarts else None
+    run = job.present_run
     return {
         "state": job.state,
         "hold": job.hold,

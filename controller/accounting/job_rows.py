@@ -45,7 +45,7 @@ def rows(note: Note) -> Iterator[JobRow]:
 
 def _job_row(entry: Entry, change: JobChange, job: Job) -> JobRow:
     spec, array = job.spec, job.array
-    run = job.run if job.run and job.run.serial > job.restarts else None
+    run = job.present_run
     partitions = (run.partition,) if run else spec.partitions
     asked = requested_size(change.demands, spec.shape, partitions[0])
     association = change.member.under(spec.account) if change.member else None

@@ -100,7 +100,7 @@ def _started(trial: Trial, job: Job, known: Explanation) -> Explanation:
         end, caveat = (0, "") if min(ends) == UNLIMITED else min(ends.items())
     return replace(
         known,
-        reason=job.end_reason.text(str(job.exit.signal)),
+        reason=job.end_reason_text,
         summary=summaries.of_started(trial, job),
         start=run.start if run else 0,
         end=end,

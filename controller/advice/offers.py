@@ -54,11 +54,7 @@ def available(trial: Trial, user: User, wanted: JobSpec) -> Offers:
     state, found = trial.state, []
     if unknown := [name for name in wanted.partitions if name not in state.partitions]:
         raise InvalidArgument(f"there is no partition {unknown[0]}", Cause.INVALID_PARTITION)
-    visible = [
-        name
-        for name, each in state.partitions.items()
-        if state.is_administrator(user.uid) or (not each.hidden and each.admits_group(user.groups))
-    ]
+    visible = [name for name, each in state.partitions.items() if state.is_visible(each, user)]
     chosen = [state.partitions[name] for name in unique(wanted.partitions or visible)]
     for partition in chosen:
         try:

@@ -44,7 +44,7 @@ class Trial:
 
     def after(self, rule: Rule, user: User | None = None) -> tuple["Trial", Receipt]:
         """Raises the rule's refusal, also where it is only noted in the receipt."""
-        state = self.state.fork()
+        state = self.state.copy()
         receipt = rule(Transaction(state, self.now, user)) or Receipt()
         for failure in receipt.failures:
             raise FailedPrecondition(failure.detail, failure.known_cause)

@@ -13,7 +13,6 @@ from rowel.controller.service import identity
 from rowel.controller.service.context import Context
 from rowel.controller.service.job_listing import CHUNK_BYTES
 from rowel.controller.state import associations
-from rowel.controller.state.transaction import Transaction
 from rowel.model.accounting import JobSearch, Subject
 from rowel.model.associations import AssociationChanges, Associations, Consumption
 from rowel.model.conf.settings import Settings
@@ -83,7 +82,7 @@ async def get_statistics(
     tally, backlog = context.scheduling.tally, context.writer.ledger.backlog
     counted = replace(tally.statistics(), threads=threading.active_count(), ledger_backlog=backlog)
     if request.reset:
-        Transaction(context.state, 0, user).require_administrator("reset the statistics")
+        context.state.require_administrator(user, "reset the statistics")
         tally.reset(context.clock())
     return to_wire(pb.Statistics, counted)
 

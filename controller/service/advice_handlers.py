@@ -102,7 +102,7 @@ async def _ask(context: Context, user: User, question: Callable[[Trial], Answer]
     def prepare() -> Callable[[], Answer]:
         deadline, known = time.monotonic() + _SEARCH_SECONDS, context.scheduling.whole_plan
         trial = Trial(
-            context.state.fork(),
+            context.state.copy(),
             context.clock(),
             context.presence.silent,
             time_left=lambda: deadline - time.monotonic(),

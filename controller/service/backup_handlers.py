@@ -11,7 +11,7 @@ from rowel.controller.service.context import Context
 from rowel.controller.service.replica import blobs_named
 from rowel.controller.service.state_folder import StateFolder
 from rowel.controller.state.entry import encode
-from rowel.model.errors import FailedPrecondition, PermissionDenied
+from rowel.model.errors import FailedPrecondition
 from rowel.model.identity import User
 from rowel.model.record import replace
 from rowel.proto import backup_pb2 as pb
@@ -24,7 +24,7 @@ async def back_up(
     context: Context, request: pb.BackupRequest, user: User
 ) -> AsyncIterator[pb.BackupPiece]:
     """Changes wait only while the ledger's last few rows are read, and all is of that moment."""
-    _require_keeper(context, user, "back the cluster up")
+    context.state.require_keeper(user, "back the cluster up")
     writer, ledger, packer = context.writer, context.writer.ledger, Packer()
 
     def framed(part: Part, bodies: Iterable[bytes]) -> AsyncIterator[pb.BackupPiece]:
@@ -51,7 +51,7 @@ async def back_up(
 
 async def restore(context: Context, request: pb.RestoreRequest, user: User) -> Receipt:
     settings = context.state.settings
-    _require_keeper(context, user, "restore the cluster")
+    context.state.require_keeper(user, "restore the cluster")
     if settings.etcd:
         raise FailedPrecondition("the cluster runs on etcd: stop its controllers to leave it")
     folder = StateFolder(Path(settings.state_dir))
@@ -59,12 +59,6 @@ async def restore(context: Context, request: pb.RestoreRequest, user: User) -> R
         folder.commit_restore()
         context.writer.close()
     return Receipt()
-
-
-def _require_keeper(context: Context, user: User, what: str) -> None:
-    """An AdminLevel is not enough: a backup has everyone's secrets, and may hold anyone's job."""
-    if not context.state.settings.is_administrator(user.uid):
-        raise PermissionDenied(f"only root or SlurmUser may {what}")
 
 
 def _cut(data: bytes) -> Iterator[pb.BackupPiece]:

@@ -130,7 +130,7 @@ async def reconfigure(
     context: Context, request: cluster_pb2.ReconfigureRequest, user: User
 ) -> Receipt:
     # An error in the file quotes it, so nobody else may have it read.
-    Transaction(context.state, 0, user).require_administrator("reconfigure the cluster")
+    context.state.require_administrator(user, "reconfigure the cluster")
     config = await asyncio.to_thread(context.load_config)
     rule = partial(configuration.reconfigure, config=config)
     return await context.change("reconfigure", request, user, rule)

@@ -18,7 +18,6 @@ from rowel.model.job_spec import JobSpec, Shape
 from rowel.model.limits import UNLIMITED
 from rowel.model.reasons import Reason
 from rowel.model.resources import format_counted, summed
-from rowel.model.signals import signal_description
 from rowel.model.step import BATCH_STEP, Step
 from rowel.proto import job_pb2
 
@@ -99,9 +98,7 @@ class JobColumns:
         if job.pending:
             reason, detail = self._scheduling.wait_of(job, self._now)
             return _reason_text(reason, detail)
-        if job.end_reason is Reason.RAISED_SIGNAL:
-            return job.end_reason.text(f"{job.exit.signal}({signal_description(job.exit.signal)})")
-        return (job.hold if job.active and job.hold else job.end_reason).text()
+        return job.hold.text() if job.active and job.hold else job.end_reason_text
 
     def dependency(self, job: Job) -> str:
         return str(job.dependency or "")

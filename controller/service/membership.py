@@ -28,7 +28,7 @@ class Membership:
     ) -> pb.JoinToken:
         """Only the fingerprint of the token's key is logged, so a retry makes a new token."""
         name, now = request.name, context.clock()
-        hosts.require_keeper(context.state, user, "invite")
+        context.state.require_keeper(user, "invite a host")
         if not 0 < request.lifetime <= MAX_INVITATION_SECONDS:
             raise InvalidArgument("a token lasts for some time, and for at most 30 days")
         wanted = HostRole(parse_choice(request.role, HostRole)) if request.role else None

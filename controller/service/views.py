@@ -66,8 +66,7 @@ def node_views(
 
 
 def is_visible(state: State, partition: Partition, user: User) -> bool:
-    open_to_user = not partition.hidden and partition.admits_group(user.groups)
-    return open_to_user or state.is_administrator(user.uid)
+    return state.is_visible(partition, user)
 
 
 def partition_view(state: State, partition: Partition, user: User) -> PartitionView:
@@ -81,7 +80,7 @@ def partition_view(state: State, partition: Partition, user: User) -> PartitionV
         sum(spec.cpus for spec in specs),
         sum(spec.memory for spec in specs),
         summed(Counted(item.kind, item.count) for spec in specs for item in spec.gres),
-        is_visible(state, partition, user),
+        state.is_visible(partition, user),
     )
 
 

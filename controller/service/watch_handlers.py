@@ -90,8 +90,7 @@ class _Watcher:
                     array = job.array and replace(job.array, tasks=tasks or job.array.tasks)
                     yield replace(job, array=array)
             return
-        passes, partitions = selection.predicate(state, wanted, now), state.partitions.values()
-        hidden = {each.name for each in partitions if not views.is_visible(state, each, self._user)}
+        passes, hidden = selection.predicate(state, wanted, now), state.hidden_from(self._user)
         ids = state.jobs if changed is None else (key for key in changed if isinstance(key, int))
         for job in filter(None, map(state.jobs.get, ids)):
             if passes(job) and not hidden.issuperset(job.partitions):

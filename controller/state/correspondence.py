@@ -104,7 +104,7 @@ class Correspondence:
 
 def _so_far(job: Job, now: int) -> Iterator[Occasion]:
     """What has happened to the job since it was last queued."""
-    if job.shown_run and job.shown_run.serial > job.restarts:
+    if job.present_run:
         yield Occasion.BEGIN
     yield from (mark for mark, left in _marks(job, now) if left <= 0)
     if job.dependency and job.dependency.hopeless:

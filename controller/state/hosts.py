@@ -5,7 +5,6 @@ from rowel.controller.state.state import State
 from rowel.controller.state.transaction import Transaction
 from rowel.model.errors import FailedPrecondition, InvalidArgument, NotFound, PermissionDenied
 from rowel.model.host import Host, HostRole, Invitation, check_host_name, configured, nodes_of
-from rowel.model.identity import User
 from rowel.model.record import replace
 
 _REMOVED = "Host removed"
@@ -30,12 +29,6 @@ def found(tx: Transaction, name: str, key: str, expiry: int) -> None:
         tx.put_host(Host(name, HostRole.CONTROLLER, key, expiry))
 
 
-def require_keeper(state: State, user: User, what: str) -> None:
-    """A host may vouch for root, so an AdminLevel is not enough."""
-    if not state.settings.is_administrator(user.uid):
-        raise PermissionDenied(f"only root or SlurmUser may {what} a host")
-
-
 def role_for(state: State, name: str, wanted: HostRole | None) -> HostRole:
     """A name that slurm.conf lacks may be a slip, so a login host must be asked for as such."""
     check_host_name(name)
@@ -51,7 +44,7 @@ def role_for(state: State, name: str, wanted: HostRole | None) -> HostRole:
 
 def invite(tx: Transaction, name: str, invitation: Invitation) -> None:
     """An earlier token lapses. An earlier key is good until this token is used."""
-    require_keeper(tx.state, tx.user, "invite")
+    tx.state.require_keeper(tx.user, "invite a host")
     known = tx.state.hosts.get(name)
     host = known if known and known.key else Host(name, invitation.role)
     tx.put_host(replace(host, invitation=invitation))
@@ -76,7 +69,7 @@ def renew(tx: Transaction, name: str, key: str, expiry: int) -> None:
 
 def remove(tx: Transaction, name: str, leader: str) -> None:
     """Its nodes go down. They must be empty, since nothing could end their jobs afterwards."""
-    require_keeper(tx.state, tx.user, "remove")
+    tx.state.require_keeper(tx.user, "remove a host")
     state = tx.state
     if name not in state.hosts:
         raise NotFound(f"there is no host {name}")

@@ -14,7 +14,9 @@ from rowel.model.associations import ROOT, ROOT_ACCOUNT, ROOT_MEMBER, Account, A
 from rowel.model.cluster import Cluster
 from rowel.model.conf.config import Config
 from rowel.model.conf.settings import Settings
+from rowel.model.errors import Cause, PermissionDenied
 from rowel.model.host import Host
+from rowel.model.identity import User
 from rowel.model.job import Job
 from rowel.model.node import Node
 from rowel.model.partition import Partition
@@ -144,8 +146,6 @@ class State(Cluster):
         state._arrays.update({array: ids.copy() for array, ids in self._arrays.items()})
         return state
 
-    fork = copy
-
     def snapshot(self, silent: frozenset[str] = frozenset()) -> Snapshot:
         """A view that later changes do not touch, for use in another thread."""
         tables = dict(self.nodes), dict(self.partitions), dict(self.reservations), dict(self.jobs)
@@ -158,6 +158,25 @@ class State(Cluster):
     def is_administrator(self, uid: int) -> bool:
         level = self.members[uid].admin_level if uid in self.members else AdminLevel.NONE
         return level is not AdminLevel.NONE or self.settings.is_administrator(uid)
+
+    def require_administrator(
+        self, user: User, what: str, cause: Cause = Cause.INVALID_USER
+    ) -> None:
+        if not self.is_administrator(user.uid):
+            raise PermissionDenied(f"only an administrator may {what}", cause)
+
+    def require_keeper(self, user: User, what: str) -> None:
+        """An AdminLevel is not enough for what leads to root: a host's key, or a backup."""
+        if not self.settings.is_administrator(user.uid):
+            raise PermissionDenied(f"only root or SlurmUser may {what}")
+
+    def is_visible(self, partition: Partition, user: User) -> bool:
+        open_to_user = not partition.hidden and partition.admits_group(user.groups)
+        return open_to_user or self.is_administrator(user.uid)
+
+    def hidden_from(self, user: User) -> set[str]:
+        """The partitions that listings leave out, with their jobs."""
+        return {name for name, each in self.partitions.items() if not self.is_visible(each, user)}
 
     @property
     def next_job_id(self) -> int:

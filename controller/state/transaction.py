@@ -36,8 +36,8 @@ class Transaction:
         return self._user is None or self.state.is_administrator(self._user.uid)
 
     def require_administrator(self, what: str, cause: Cause = Cause.INVALID_USER) -> None:
-        if not self.by_administrator:
-            raise PermissionDenied(f"only an administrator may {what}", cause)
+        if self._user:
+            self.state.require_administrator(self._user, what, cause)
 
     def require_owner(self, job: Job, cause: Cause) -> None:
         if not self.by_administrator and job.user.uid != self.user.uid:

@@ -25,7 +25,7 @@ from support.core import _DIRECTORY, ALICE, ROOT, Core, _reservation_changes
 
 class Advised(Core):
     def trial(self):
-        return Trial(self.state.fork(), self.now, frozenset(self.silent))
+        return Trial(self.state.copy(), self.now, frozenset(self.silent))
 
     def why(self, job, user=ALICE):
         return explanations.explain(self.trial(), JobId.parse(str(job)), user)

@@ -91,7 +91,7 @@ def pending(core):
 
 def twin(core, seconds=0):
     other = copy.copy(core)
-    other.state, other.log = core.state.fork(), []
+    other.state, other.log = core.state.copy(), []
     other.wait(seconds / 60)
     return other
 
