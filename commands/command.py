@@ -55,6 +55,7 @@ class Command:
     usage_status: int = 1
     # Whatever follows the first operand belongs to it.
     stop_at_operand: bool = False
+    suggests_help: bool = True  # after a bad option
 
     def main(self, invocation: Invocation, words: Sequence[str] | None = None) -> int:
         """`words` are a subcommand's own arguments."""
@@ -87,8 +88,8 @@ class Command:
         try:
             yield
         except UsageError as error:
-            advice = f'Try "{self.name} --help" for more information'
-            raise Exit(f"{self.name}: {error}", advice, status=self.usage_status) from None
+            advice = [f'Try "{self.name} --help" for more information'] * self.suggests_help
+            raise Exit(f"{self.name}: {error}", *advice, status=self.usage_status) from None
 
     def adopt(self, invocation: Invocation, typed: Arguments) -> Arguments:
         """The command line's options, over those that variables give."""

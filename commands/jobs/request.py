@@ -13,6 +13,7 @@ from rowel.commands.jobs.values import (
     parse_mail_types,
     parse_nice,
     parse_warning,
+    read_hosts,
 )
 from rowel.commands.options import Arguments, Option, option, refused, without_effect
 from rowel.commands.refusals import Exit, refusal, refusing
@@ -284,7 +285,8 @@ class Reader:
         text = self._arguments[name]
         try:
             if name == "nodefile" or "/" in text:
-                text = self._invocation.path(text).read_text("utf-8-sig", "replace")
+                with self._invocation.path(text).open("rb") as file:
+                    text = read_hosts(file, "replace")
             return normal_hosts(text)
         except OSError as error:
             raise Exit(

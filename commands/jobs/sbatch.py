@@ -5,7 +5,7 @@ from collections import deque
 
 from rowel.commands.command import Command, chosen_cluster
 from rowel.commands.invocation import Invocation, as_bytes
-from rowel.commands.jobs import estimate, following, maintenance, request, scripts
+from rowel.commands.jobs import estimate, following, gpu_options, maintenance, request, scripts
 from rowel.commands.jobs.values import exported
 from rowel.commands.options import Arguments, option, refused, without_effect
 from rowel.commands.refusals import Exit, refusal
@@ -105,8 +105,9 @@ def _with_directives(
         written = COMMAND.parse(scripts.pbs_directives(script, name)).over(written)
     COMMAND.check_supported(written)
     merged = arguments.over(written)
-    memory = {"mem", "mem-per-cpu"}
-    merged.typed = arguments.typed | (memory if memory <= written.given.keys() else set())
+    # A script that asks for memory in two ways is refused, as a command line would be.
+    memory = written.given.keys() & gpu_options.MEMORY_OPTIONS
+    merged.typed = arguments.typed | (memory if len(memory) > 1 else set())
     invocation.address = merged.given.get("controller")
     return merged
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from typing import BinaryIO
 
 from rowel.commands.invocation import as_bytes
 from rowel.model import hostlist
@@ -17,6 +18,7 @@ MAIL_TYPES = (
     *("TIME_LIMIT_90", "TIME_LIMIT_80", "TIME_LIMIT_50", "ARRAY_TASKS"),
 )
 DEFAULT_NICE = "100"
+_MAX_HOST_FILE_BYTES = 32 << 20
 _ALL_MAIL = MAIL_TYPES[:6]
 _WARNING = re.compile(r"(?:([BR]{1,2}):)?([^@]+)(?:@(.+))?", re.IGNORECASE)
 _EXPORT_ITEM = re.compile(r"""(?:[^,"']|"[^"]*"|'[^']*'|["'])+""")
@@ -24,6 +26,14 @@ _EXPORT_ITEM = re.compile(r"""(?:[^,"']|"[^"]*"|'[^']*'|["'])+""")
 
 def normal_hosts(text: str) -> str:
     return hostlist.fold(hostlist.in_order(hostlist.expand(text)))
+
+
+def read_hosts(file: BinaryIO, errors: str) -> str:
+    """The text of a host list. `errors` says how bytes that are not UTF-8 are decoded."""
+    data = file.read(_MAX_HOST_FILE_BYTES + 1)
+    if len(data) > _MAX_HOST_FILE_BYTES:
+        raise InvalidArgument(f"the list is larger than {_MAX_HOST_FILE_BYTES >> 20} MiB")
+    return data.decode("utf-8-sig", errors)
 
 
 def parse_mail_types(text: str) -> tuple[str, ...]:

@@ -134,4 +134,5 @@ COMMAND = Command(
         ("sacct -X -s F,TO,OOM -S now-1weeks -E now", "The jobs that went wrong this week."),
         ("sacct -X -n -P -j 42 -o State", "One job's state, for a script."),
     ],
+    suggests_help=False,
 )

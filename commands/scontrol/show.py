@@ -6,6 +6,8 @@ from typing import Any, TypeVar
 
 import rowel
 from rowel.commands import documents
+from rowel.commands.invocation import Invocation
+from rowel.commands.jobs.values import read_hosts
 from rowel.commands.refusals import Exit, refusing
 from rowel.commands.scontrol import pings
 from rowel.commands.scontrol.words import Session, expand, spelling
@@ -183,16 +185,20 @@ def _hostlist(session: Session, names: str | None, *, ordered: bool) -> None:
     _no_document(session, "hostlist")
     if names is None:
         raise Exit("invalid encode argument")
-    text = names
-    try:
-        if names == "-" or names.startswith("/"):
-            data = invocation.stdin.read() if names == "-" else invocation.path(names).read_bytes()
-            text = data.decode("utf-8-sig", "surrogateescape")
-    except OSError as error:
-        raise Exit(f"Can not open {names}", hint=str(error.strerror)) from None
     with refusing(f"Invalid hostlist: {names}"):
-        hosts = hostlist.expand(text)
+        in_file = names == "-" or names.startswith("/")
+        hosts = hostlist.expand(_host_file(invocation, names) if in_file else names)
     invocation.say(hostlist.fold(sorted(hosts, key=hostlist.sort_key) if ordered else hosts))
+
+
+def _host_file(invocation: Invocation, name: str) -> str:
+    try:
+        if name == "-":
+            return read_hosts(invocation.stdin, "surrogateescape")
+        with invocation.path(name).open("rb") as file:
+            return read_hosts(file, "surrogateescape")
+    except OSError as error:
+        raise Exit(f"Can not open {name}", hint=str(error.strerror)) from None
 
 
 def _no_document(session: Session, entity: str) -> None:

@@ -128,3 +128,19 @@ def test_a_controller_that_does_not_answer_is_an_error_and_never_an_empty_list(c
     finally:
         os.kill(pid, signal.SIGCONT)
     assert result == (1, "", "slurm_load_jobs error: Socket timed out on send/recv operation\n")
+
+
+@pytest.mark.parametrize(
+    ("line", "complaint"),
+    [
+        ("sbatch -F /dev/zero --wrap true", "sbatch: error: Invalid --nodefile specification"),
+        ("scontrol show hostlist /dev/zero", "Invalid hostlist: /dev/zero"),
+        ("scontrol show hostlist - </dev/zero", "Invalid hostlist: -"),
+    ],
+)
+def test_an_endless_file_of_hosts_is_not_read_to_its_end(shared, line, complaint):
+    assert shared.shell(f"ulimit -d 500000; ROWEL_RESIDENT=0 {line}").err == f"{complaint}\n"
+
+
+def test_sacct_alone_gives_no_advice_after_a_bad_option(shared):
+    assert shared.run("sacct --bogus") == (1, "", "sacct: unrecognized option '--bogus'\n")

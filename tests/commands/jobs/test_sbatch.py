@@ -49,6 +49,15 @@ def test_a_bad_pbs_line_is_refused(shared, line, complaint):
     assert (result.out, complaint in result.err) == ("", True), result.err
 
 
+@pytest.mark.parametrize(
+    "rivals",
+    ["--mem=1 --mem-per-cpu=1", "--mem=1 --mem-per-gpu=1", "--mem-per-gpu=1 --mem-per-cpu=1"],
+)
+def test_a_script_cannot_ask_for_memory_in_two_ways(shared, rivals):
+    result = shared.run("sbatch", stdin=f"#!/bin/sh\n#SBATCH {rivals}\n")
+    assert (result.status, "are mutually exclusive" in result.err) == (1, True)
+
+
 def test_slurm_lines_count_but_are_frowned_on(shared):
     result = shared.run("sbatch --parsable -H", stdin="#!/bin/sh\n#SLURM -J old\n")
     assert "Change from #SLURM to #SBATCH" in result.err
