@@ -31,6 +31,7 @@ lint: $(VENV)/.installed-lint
 
 bench: $(VENV)/.installed
 	$(BIN)/python benchmarks/commands.py
+	$(BIN)/python benchmarks/scale.py
 	$(BIN)/python benchmarks/responsiveness.py
 	$(BIN)/python benchmarks/accounting.py
 

@@ -23,11 +23,13 @@ from typing import NamedTuple
 import workload
 from tabulate import tabulate
 
+from commands import stop_residents
 from rowel.client.client import Client
 from rowel.client.connection import Connection
 from rowel.client.machine import ThisMachine
 from rowel.controller.log.sqlite import SqliteLog
 from rowel.controller.scheduler.backfill import schedule
+from rowel.controller.service import daemon, presence
 from rowel.controller.state.entry import decode, encode
 from rowel.controller.state.state import State
 from rowel.model.conf.config import Config, read_config
@@ -62,6 +64,7 @@ def figures(nodes: int) -> Iterator[Figure]:
             seconds = timed(partial(submit, client, count))
             yield Figure("Durable submissions over gRPC", count / seconds, "a second", "1,000")
             runs = [squeue_times(folder) for _ in range(6)][1:]  # the first starts the resident
+            stop_residents(folder)
             whole, first = map(statistics.median, zip(*runs, strict=True))
             yield Figure("squeue of every job", whole, "s", "1")
             yield Figure("Its first line", 1000 * first, "ms", "100")
@@ -99,8 +102,6 @@ def controller(folder: Path) -> Iterator[tuple[int, Client]]:
 
 
 def run_controller(folder: Path) -> None:
-    from rowel.controller.service import daemon, presence
-
     presence.Presence.silent = frozenset()
     load = partial(configuration, folder)
     asyncio.run(daemon.serve(load(), folder, load, lambda config: None))
@@ -123,7 +124,10 @@ def submit(client: Client, count: int) -> None:
 
 def squeue_times(folder: Path) -> tuple[float, float]:
     """Until its last line, and until the first after the header."""
-    environment = os.environ | {"SLURM_CONF": str(folder / "slurm.conf")}
+    environment = os.environ | {
+        "SLURM_CONF": f"{folder}/slurm.conf",
+        "XDG_RUNTIME_DIR": str(folder),
+    }
     began = time.perf_counter()
     command = [Path(sys.executable).parent / "squeue", "-h"]
     with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE) as process:
@@ -153,6 +157,7 @@ def stored_state(folder: Path) -> State:
         for data in log.read():
             state.apply(decode(data))
     gc.freeze()
+    daemon.tune_interpreter()
     return state
 
 

@@ -75,7 +75,7 @@ class Pass:
         self._in_line: dict[int, list[Request]] = defaultdict(list)
         self._awaiting_window: dict[int, list[Request]] = defaultdict(list)
         self._blocked_lines: set[Line] = set()
-        self._started: Counter[int] = Counter()
+        self._started: dict[int, int] = defaultdict(int)
         self._array_load = Counter(
             job.array.id for job in snapshot.roster.others.values() if job.array and job.held_shares
         )
@@ -96,7 +96,7 @@ class Pass:
             elif self._unstarted(job):
                 self._consider(job, entry.partition)
                 # Free nodes in any partition come first.
-                if entry is last_turns.get(job.id, entry):
+                if self._preemptor.has_candidates and entry is last_turns.get(job.id, entry):
                     self._preempt_for(as_asked(job))
             if follower := self._follower(entry):
                 heappush(heap, (follower.rank, place, follower))
@@ -220,7 +220,7 @@ class Pass:
         """Returns why the job, or some of an array's tasks, must wait."""
         first = request.line not in self._blocked_lines
         may_start = first or self._snapshot.settings.backfills
-        if may_start:
+        if may_start and not self._search.known_to_wait(request):
             self._start_what_fits(job, request, backfilled=not first)
         if not self._unstarted(job):
             return None
@@ -229,7 +229,7 @@ class Pass:
         if self._search.lacks_licenses(request):
             return Wait(Reason.LICENSES)
         self._blocked_lines.add(request.line)
-        if may_start:
+        if may_start and self._preemptor.has_candidates:
             self._in_line[job.id].append(request)
         return Wait(Reason.RESOURCES if first else Reason.PRIORITY)
 

@@ -56,9 +56,12 @@ class Bookings:
     def catch_up(self, interrupted: Callable[[], bool] = lambda: False) -> None:
         while self._orders and not interrupted():
             job_id, requests, holds_up = self._orders.popleft()
-            found = ((self._search.earliest(r, self._turn_in(r.line)), r) for r in requests)
-            if offers := [(slot, each) for slot, each in found if slot]:
-                slot, request = min(offers, key=lambda offer: offer[0].start)
+            slot = None
+            for each in requests:
+                offer = self._search.earliest(each, self._turn_in(each.line) if self._ahead else 0)
+                if offer and (slot is None or offer.start < slot.start):
+                    slot, request = offer, each
+            if slot:
                 claim = self._search.claim(request, slot)
                 self._search.take(claim)
                 self._booked[job_id].append((slot, claim))

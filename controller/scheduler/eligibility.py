@@ -76,7 +76,7 @@ class Request:
     # Nodes to take last: a job that may leave its reservation fills that first.
     outside: int = 0
 
-    @property
+    @cached_property
     def line(self) -> Line:
         return self.demand.partition.name, self.own.serial if self.own else 0
 

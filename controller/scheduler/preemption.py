@@ -73,6 +73,7 @@ class Preemptor:
         running = sorted((job for job in jobs if job.state is JobState.RUNNING), key=self._rank)
         self._guests = {job.id for job in running if is_guest(snapshot, job, now)}
         self._running = {job.id: (job, mask(job.started.nodes)) for job in running}
+        self.has_candidates = bool(running)
         # The jobs that an earlier one is expected to preempt, and when.
         self._expected_victims: dict[int, int] = {}
         # Later jobs with the same request have no higher priority, and would fare no better.

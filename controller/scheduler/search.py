@@ -77,9 +77,14 @@ class Search:
         last = cut_off(own, self._snapshot.settings.reservation_overrun, slot.start)
         return Claim(loads, slot.start, min(slot.start + planned_length(slot.time_limit), last))
 
+    def known_to_wait(self, request: Request) -> bool:
+        return request in self._not_now
+
     def immediate(self, request: Request) -> Slot | None:
-        slot = None if request in self._not_now else self.at(request, self._now)
-        if slot is None:
+        if self.known_to_wait(request):
+            return None
+        nodes = request.nodes & request.demand.roomy(self._timeline.free_now)
+        if (slot := self._longest(request, self._now, nodes)) is None:
             self._not_now.add(request)
         return slot
 
@@ -125,6 +130,8 @@ class Search:
         return None
 
     def lacks_licenses(self, request: Request) -> bool:
+        if not request.demand.licenses:
+            return False
         return not self._has_licenses(request, self._now, planned_length(request.time_min))
 
     def _new_sweep(self, request: Request) -> Sweep:

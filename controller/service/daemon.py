@@ -36,8 +36,7 @@ async def serve(
 
     `announce` is called once the controller listens, and again after each new configuration.
     """
-    # A pass in its thread must not keep the interpreter from the callers for long.
-    sys.setswitchinterval(0.0005)
+    tune_interpreter()
     _, most = resource.getrlimit(resource.RLIMIT_NOFILE)  # each waiting srun has a connection
     resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
     folder, role, news = StateFolder(state_dir), Role(), _News(announce)
@@ -64,6 +63,13 @@ async def serve(
             for task in tasks:  # in turn, so that the last commit's answers find a listener
                 task.cancel()
                 await asyncio.wait([task])
+
+
+def tune_interpreter() -> None:
+    # A pass in its thread must not keep the interpreter from the callers for long.
+    sys.setswitchinterval(0.0005)
+    # A pass makes many objects and no cycles, and a collection stops every thread.
+    gc.set_threshold(20_000, 10, 100)
 
 
 async def _lead_alone(office: Office, folder: StateFolder, config: Config | None) -> None:
