@@ -13,10 +13,15 @@ SETTINGS = """\
 RowelSocketDir={folder}/run
 SlurmctldPidFile={folder}/state/controller.pid
 SlurmdTimeout=12
-Prolog=/bin/true
+Prolog={folder}/prolog
 Epilog=/bin/true
 """
 NODES = "NodeName=n1 NodeHostname=localhost CPUs=4\nPartitionName=batch Nodes=ALL Default=YES\n"
+PROLOG = """#!/bin/sh
+touch {work}/preparing
+while [ -e {work}/hold ]; do sleep 0.1; done
+echo ready
+"""
 WAITS = "--mem=1 --wrap 'echo $SLURM_JOB_ID >>ran; until [ -e go ]; do sleep 0.1; done; exit 3'"
 
 
@@ -24,6 +29,8 @@ class OnSmallDisk(Cluster):
     def __init__(self, small, settings=""):
         super().__init__(SETTINGS + settings, NODES)
         self.disk = SmallDisk(self.folder / small)
+        (prolog := self.folder / "prolog").write_text(PROLOG.format(work=self.work))
+        prolog.chmod(0o755)
 
     def shell(self, script, **keywords):
         return super().shell(self.disk.entering(script, self.work), **keywords)
@@ -85,6 +92,12 @@ def test_jobs_wait_for_room_in_the_spool_and_no_node_is_drained():
         job = cluster.submit(f"--no-requeue {WAITS}")
         log = cluster.folder / "state/log/agents.log"
         eventually(lambda: "waits for room" in log.read_text(), True)
+        (cluster.work / "hold").touch()
+        cluster.disk.free()
+        eventually((cluster.work / "preparing").exists, True)
+        cluster.disk.fill()
+        (cluster.work / "hold").unlink()
+        eventually(lambda: len(list(cluster.disk.path.glob("*/job*/prolog/outcome"))), 1)
         cluster.disk.free()
         cluster.await_output(f"sacct -nPXD -j {job} -o state,exitcode", "FAILED|3:0")
         assert (cluster.work / "ran").read_text() == f"{job}\n"
