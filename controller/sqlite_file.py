@@ -59,6 +59,10 @@ class SqliteFile:
     def writer(self) -> sqlite3.Connection:
         return self._connect("rw")
 
+    @property
+    def in_place(self) -> bool:
+        return self._present_inodes() == self._inodes
+
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
         """A connection of its own, which sees the tables as of one moment."""
@@ -69,7 +73,7 @@ class SqliteFile:
     @contextmanager
     def writing(self, *, durably: bool = True) -> Iterator[sqlite3.Connection]:
         with self.advising("write"):
-            if self._present_inodes() != self._inodes:  # no restart would find what is written
+            if not self.in_place:  # no restart would find what is written
                 raise ResourceExhausted(
                     f"{self.path} or its -wal has been removed or replaced while in use; save the"
                     " cluster with `rowel backup` at once, and then `rowel restore --force` it"
