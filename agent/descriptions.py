@@ -15,7 +15,9 @@ from rowel.model.step import BATCH_STEP
 SCRIPT_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 _OUTPUT_FILE = "output"
 _OUTPUT_TAIL_BYTES = 500
-_RUN_EACH = 'for program; do "$program" || exit; done'
+# The output overwrites zeros, lest a full disk fail an `echo` and so drain the node.
+_OUTPUT_ROOM = 64 << 10
+_RUN_EACH = 'exec 1<>"$1" 2>&1; shift; for program; do "$program" || exit; done'
 
 
 def of_step(
@@ -56,14 +58,15 @@ def of_script(
 ) -> dict[str, Any]:
     """Prolog or Epilog, which runs as the agent's own user. A pattern may match several."""
     programs = sorted(glob.glob(pattern), reverse=True) if "*" in pattern else [pattern]
-    (folder / _OUTPUT_FILE).touch(0o600)
+    (output := folder / _OUTPUT_FILE).touch(0o600)
+    output.write_bytes(bytes(_OUTPUT_ROOM))
     variables = (*assignment.variables, f"SLURM_SCRIPT_CONTEXT={context}_slurmd")
-    task = Task(variables=variables, stdout=str(folder / _OUTPUT_FILE))
+    task = Task(variables=variables)
     return {
         "user": None,
         "title": "",
         "node": node,
-        "arguments": ["/bin/sh", "-c", _RUN_EACH, context, *programs],
+        "arguments": ["/bin/sh", "-c", _RUN_EACH, context, str(output), *programs],
         "directory": "/",
         "umask": 0o022,
         "login": False,
@@ -78,8 +81,8 @@ def script_output(folder: Path) -> str:
     """The end of what a Prolog or Epilog has printed."""
     try:
         with (folder / _OUTPUT_FILE).open("rb") as file:
-            file.seek(max(file.seek(0, os.SEEK_END) - _OUTPUT_TAIL_BYTES, 0))
-            return file.read().decode(errors="replace").strip()
+            file.seek(max(file.seek(0, os.SEEK_END) - _OUTPUT_ROOM, 0))
+            return file.read().rstrip(b"\0")[-_OUTPUT_TAIL_BYTES:].decode(errors="replace").strip()
     except OSError:
         return ""
 

@@ -104,7 +104,7 @@ class Ledger:
         behind = True
         with suppress(ResourceExhausted):
             self.catch_up()
-            behind = False
+            behind = not self._file.in_place  # if so, only the open connection reaches it
         with self._reading_ahead() if behind else self._file.reading() as db:
             yield db
 

@@ -30,7 +30,7 @@ class Books:
         return self.ledger
 
     def rows(self, *ids, **filters):
-        self.follow().catch_up()
+        self.follow()
         ids = tuple(JobId.parse(str(each)) for each in ids)
         wanted = JobSearch(ids, **{"start": 0} | filters)
         pages = search.pages(self.ledger.reading, wanted, JOBS.columns, self.core.now)

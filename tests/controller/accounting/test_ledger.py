@@ -1,6 +1,7 @@
 """The ledger loses nothing, repeats nothing, and travels."""
 
 import random
+import resource
 import shutil
 import sqlite3
 from contextlib import closing
@@ -118,6 +119,25 @@ def test_a_full_disk_is_reported_and_loses_nothing(core, books):
         books.ledger._file.writer.execute("PRAGMA max_page_count = 1000000")
     books.ledger.sync()
     assert books.ids(job) == [job]
+
+
+def test_readers_see_the_rows_that_cannot_be_written(core, books):
+    books.follow().sync()
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (0, limits[1]))
+    try:
+        job = core.submit()
+        seen = books.ids(job), books.ledger.backlog > 0
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert seen == ([job], True)
+    assert (books.ids(job), books.ledger.backlog) == ([job], 0)
+
+
+def test_a_file_that_is_removed_while_in_use_can_still_be_exported(books):
+    pieces = list(books.follow().export(0))
+    books.ledger.path.unlink()
+    assert list(books.ledger.export(0)) == pieces != []
 
 
 def test_a_ledger_that_is_ahead_of_its_log_is_refused(core, books):
