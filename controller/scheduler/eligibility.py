@@ -121,10 +121,15 @@ class Eligibility:
 
     def fence(self, request: Request, node: int, start: int, end: int) -> tuple[int, int] | None:
         """All the nodes of a reservation that keeps the request off this one, and until when."""
+        own = request.own
         for each in self._whole_on.get(node, ()):
             window = each.occurrence(start, end)
-            if window and crosses(each, request.own, start, end, request.notice):
+            if window and crosses(each, own, start, end, request.notice):
                 until = window.end if each.lead is None else each.next_edge(self._now)
+                # A later window of its own reservation may lie over this one.
+                later = own and own.occurrence(max(start, window.start), window.end)
+                if own and later and later.start > start and own.lies_over(each, later.start):
+                    until = later.start
                 return self._reserved[each.serial], until if until > start else UNLIMITED
         return None
 

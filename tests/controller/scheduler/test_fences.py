@@ -168,3 +168,11 @@ def test_a_job_too_large_for_its_reservation_is_refused_only_once_that_is_open()
     assert core.status(early) == "PD Reservation"
     with pytest.raises(InvalidArgument, match="no set of nodes in reservation lab"):
         core.submit(reservation="lab", nodes=2)
+
+
+def test_a_job_is_expected_in_the_first_window_that_lies_over_what_fences_it():
+    core = Core()
+    core.reserve("plain", nodes="n1", start=20, minutes=180)
+    core.reserve("hourly", nodes="n1", minutes=10, flags="OVERLAP,HOURLY")
+    job = core.submit(reservation="hourly", minutes=30)
+    assert core.expected_start(job) == 60
