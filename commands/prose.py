@@ -8,7 +8,7 @@ from rowel.commands import reports
 from rowel.commands.invocation import Invocation
 from rowel.formatting.style import printable
 
-BOLD, DIM, RED, GREEN, YELLOW, CYAN = 1, 2, 31, 32, 33, 36
+BOLD, DIM, RED, GREEN, CYAN = 1, 2, 31, 32, 36
 _INDENT = "  "
 _ROWS_ON_A_TERMINAL = 8
 _WIDEST_TEXT = 100

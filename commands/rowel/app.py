@@ -1,6 +1,7 @@
 """The rowel command's subcommands and options."""
 
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, NoReturn
 
@@ -52,7 +53,6 @@ def rowel(
     """Start, stop and look after a Rowel cluster."""
 
 
-@app.command()
 def up(
     context: typer.Context,
     config: Conf = None,
@@ -71,7 +71,6 @@ def up(
     lifecycle.up(context.obj, conf_path(context.obj, config), nodes, foreground=foreground)
 
 
-@app.command()
 def down(
     context: typer.Context,
     config: Conf = None,
@@ -84,19 +83,16 @@ def down(
     lifecycle.down(aimed(context.obj, config, controller), cancel_jobs=cancel_jobs)
 
 
-@app.command()
 def status(context: typer.Context, config: Conf = None, controller: Address = None) -> int:
     """Show how the cluster and its daemons are doing."""
     return lifecycle.status(aimed(context.obj, config, controller))
 
 
-@app.command()
 def check(context: typer.Context, config: Conf = None) -> None:
     """List the errors in slurm.conf, and what has no effect."""
     lifecycle.check(context.obj, conf_path(context.obj, config))
 
 
-@app.command()
 def demo(context: typer.Context) -> None:
     """Give a tour of reservations and jobs on a temporary cluster."""
     from rowel.commands.rowel import demo
@@ -104,17 +100,17 @@ def demo(context: typer.Context) -> None:
     demo.demo(context.obj)
 
 
-app.command()(backup.backup)
-app.command()(backup.restore)
-app.command()(why.why)
-app.command()(avail.avail)
-app.command()(waiting.wait)
-app.command()(waiting.watch)
-app.command()(timeline.timeline)
-app.command()(calendar.calendar)
-app.command()(history.history)
-for command in hosts.COMMANDS:
-    app.command()(command)
+# In the order of --help: one machine's cluster, its users' questions, its care, and several hosts.
+SUBCOMMANDS: tuple[Callable[..., int | None], ...] = (
+    *(up, down, status, check, demo),
+    *(why.why, avail.avail, waiting.wait, waiting.watch, timeline.timeline, calendar.calendar),
+    *(history.history, backup.backup, backup.restore),
+    *(hosts.init, hosts.invite, hosts.join, hosts.controller, hosts.agent),
+    *(hosts.hosts, hosts.expel),
+)
+for subcommand in SUBCOMMANDS:
+    # Left to itself, Typer cuts a long summary short.
+    app.command(short_help=(subcommand.__doc__ or "").partition("\n")[0])(subcommand)
 
 
 def run(invocation: Invocation) -> int:
@@ -125,13 +121,9 @@ def run(invocation: Invocation) -> int:
     except Exit as ending:
         return report(invocation, ending)
     except typer.TyperException as error:
-        return report(
-            invocation,
-            Exit(
-                *f"rowel: {error.format_message()}".split("\n"),
-                'Try "rowel --help" for more information',
-            ),
-        )
+        command = getattr(getattr(error, "ctx", None), "command_path", "rowel")
+        lines = f"rowel: {error.format_message()}".split("\n")
+        return report(invocation, Exit(*lines, f'Try "{command} --help" for more information'))
     finally:
         sys.stdout.flush()  # Typer prints its help there
 

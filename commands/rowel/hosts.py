@@ -129,6 +129,3 @@ def _state(invocation: Invocation, host: HostView, ping: Ping | None) -> str:
     if host.expiry <= invocation.now:
         return "expired"
     return "joined" if host.joined else "invited"
-
-
-COMMANDS = (controller, agent, init, invite, join, hosts, expel)

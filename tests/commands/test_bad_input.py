@@ -144,3 +144,9 @@ def test_an_endless_file_of_hosts_is_not_read_to_its_end(shared, line, complaint
 
 def test_sacct_alone_gives_no_advice_after_a_bad_option(shared):
     assert shared.run("sacct --bogus") == (1, "", "sacct: unrecognized option '--bogus'\n")
+
+
+def test_rowels_help_is_whole_and_a_mistake_points_to_the_subcommands_own(shared):
+    result = shared.shell("rowel --help; rowel why")
+    assert "why a job waits" in result.out and "...\n" not in result.out.partition("Commands:")[2]
+    assert result.err.endswith('Try "rowel why --help" for more information\n')
