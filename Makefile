@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 CLIENTS_VENV ?= .venv-clients
 
-.PHONY: demo test test-clients faults lint bench stubs man pictures
+.PHONY: demo test test-clients test-packaging faults lint bench stubs man pictures
 
 demo: $(VENV)/.installed
 	@$(BIN)/rowel demo
@@ -22,6 +22,10 @@ faults: $(VENV)/.installed-test
 
 test-clients: $(VENV)/.installed-test $(CLIENTS_VENV)/.installed-tools
 	CLIENTS_VENV=$(CLIENTS_VENV) $(BIN)/pytest -q tests/clients
+
+# NEWEST_PYTHON=/path/to/python3 adds a run on that interpreter.
+test-packaging: $(VENV)/.installed-test $(VENV)/.installed-packaging
+	$(BIN)/pytest -rP --no-header -v tests/installs
 
 lint: $(VENV)/.installed-lint
 	$(BIN)/ruff check .

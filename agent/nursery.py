@@ -4,9 +4,11 @@ import os
 import socket
 import subprocess
 import sys
+import tempfile
 import threading
 from contextlib import suppress
 from pathlib import Path
+from typing import IO
 
 import rowel
 from rowel.agent.shepherd import MESSAGE_BYTES
@@ -17,6 +19,12 @@ _COMMAND = [
     "import sys; sys.path.append(sys.argv[1]); import rowel.agent.shepherd.nursery as n; n.main()",
     str(Path(rowel.__file__).parent.parent),
 ]
+
+
+def _nameless_file(folder: Path) -> IO[bytes]:
+    if hasattr(os, "memfd_create"):  # a Python built for an old libc, as conda's is, lacks it
+        return open(os.memfd_create("step"), "w+b")
+    return tempfile.TemporaryFile(dir=folder)
 
 
 class Nursery:
@@ -33,7 +41,7 @@ class Nursery:
         name = folder.parent.name.partition(".")[0].encode()[:MESSAGE_BYTES] or b"job"
         place = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
         try:
-            with open(os.memfd_create("step"), "w+b") as file, self._lock:
+            with _nameless_file(folder) as file, self._lock:
                 file.write(description)
                 file.seek(0)
                 connection = self._connection()

@@ -2,7 +2,7 @@
 
 import psutil
 
-from support.cluster import eventually
+from support.cluster import Cluster, eventually
 
 PARENTS = "echo $PPID > {0}; until [ -e go ]; do sleep 0.05; done; exit 7"
 
@@ -26,3 +26,12 @@ def test_jobs_outlive_it_and_the_next_job_gets_another(cluster):
     for job in (first, second):
         cluster.await_job(job, "FAILED NonZeroExitCode", "%T %r")
     eventually(nursery.children, [])
+
+
+def test_jobs_run_on_a_python_without_memfd_create(tmp_path):
+    (tmp_path / "sitecustomize.py").write_text("import os\nvars(os).pop('memfd_create', None)\n")
+    cluster = Cluster()
+    cluster.environment["PYTHONPATH"] = str(tmp_path)
+    with cluster:
+        cluster.submit("-o out --wrap 'echo ran'")
+        cluster.await_file("out", "ran\n")

@@ -259,7 +259,7 @@ def test_the_parsers_can_be_listed(site):
 
 
 def test_plain_squeue_loads_neither_the_schema_nor_yaml(site):
-    result = site.shell(f"{sys.executable} -X importtime $(command -v squeue)")
+    result = site.shell(f"{sys.executable} -X importtime $(command -v squeue)", ROWEL_RESIDENT="0")
     assert "rowel.commands.documents" in result.err
     assert not re.search(r"formatting\.documents|\| +yaml$", result.err, re.MULTILINE)
 
