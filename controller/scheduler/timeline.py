@@ -15,8 +15,8 @@ from rowel.controller.scheduler.inventory import CLUSTER_WIDE, CPU, Inventory, R
 from rowel.controller.scheduler.vectors import Need, Vectors
 from rowel.model.limits import UNLIMITED
 
-# [time, node, what is free from then on, a time by which no CPU is]. The last lets a long job pass
-# over a short gap at a glance. Lists sort as they stand, and can be changed in place.
+# [time, node, what is free from then on, a later time at which the node is known to be full].
+# The last lets a long job skip a short gap. Lists sort as they stand, and can be changed in place.
 _Step = list[int]
 _TIME, _FREE, _FULL_AT = 0, 2, 3
 

@@ -6,7 +6,6 @@ from itertools import islice
 from operator import attrgetter
 from typing import Any, TypeVar
 
-from rowel.controller.service import views
 from rowel.controller.service.job_columns import Batch, JobColumns, Row
 from rowel.controller.service.queue_order import USUAL_ORDER, QueueOrder
 from rowel.controller.state import selection
@@ -70,7 +69,7 @@ def _filter(
     state: State, wanted: JobFilter, request: job_pb2.ListJobsRequest, user: User, now: int
 ) -> Callable[[Job], bool]:
     passes = selection.predicate(state, wanted, now)
-    hidden = {p.name for p in state.partitions.values() if not views.is_visible(state, p, user)}
+    hidden = state.hidden_from(user)
     if request.include_hidden or not hidden:
         return passes
     return lambda job: passes(job) and not hidden.issuperset(job.partitions)

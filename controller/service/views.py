@@ -65,10 +65,6 @@ def node_views(
         )
 
 
-def is_visible(state: State, partition: Partition, user: User) -> bool:
-    return state.is_visible(partition, user)
-
-
 def partition_view(state: State, partition: Partition, user: User) -> PartitionView:
     specs = [state.nodes[name].spec for name in partition.nodes]
     gang = state.settings.gang and partition.preempt_mode is None
