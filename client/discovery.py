@@ -52,6 +52,8 @@ def _address_in(conf: str, machine: ThisMachine) -> str:
 
 def parse_address(address: str, directory: str) -> str:
     """The sockets' folder or a socket in it, with or without `unix:` before it."""
+    if not address:
+        raise InvalidArgument("the controller's address is empty")
     path = Path(directory, address.removeprefix("unix://").removeprefix("unix:"))
     return str(path.parent if path.suffix == ".sock" else path)
 

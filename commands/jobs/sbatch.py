@@ -47,6 +47,8 @@ def run(invocation: Invocation, arguments: Arguments) -> int:
         script, name = scripts.read_script(invocation, path), posixpath.basename(path or "sbatch")
         arguments = _with_directives(invocation, arguments, script, path or "stdin")
 
+    if "wait" in arguments:  # at once, since the job may change the files that are read here
+        invocation.settle_in()
     reader = request.Reader(invocation, arguments)
     requeue = arguments.last_of("requeue", "no-requeue")
     spec = replace(

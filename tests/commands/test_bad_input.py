@@ -74,6 +74,7 @@ def everything(cluster):
         ("squeue -o %99999999i", 1, "at most"),
         ("squeue -S !", 1, "Invalid sort specification: !"),
         ("squeue -M other", 1, "'other' can't be reached"),
+        ("squeue --controller ''", 1, "the controller's address is empty"),
         ("squeue --controller /nowhere", 1, "Unable to contact slurm controller"),
         ("sinfo -n 'n[1-'", 1, "invalid entry"),
         ("smd -i 0", 1, "invalid --interval"),

@@ -51,6 +51,11 @@ def test_the_locale_is_the_callers_and_not_the_one_that_python_prefers(regular, 
     assert regular.shell(line) == (0, f"{shown}\n", "")
 
 
+def test_a_job_that_is_waited_for_may_remove_its_script(regular):
+    (regular.cluster.work / "fleeting").write_text("#!/bin/sh\nrm fleeting\nexit 3\n")
+    assert regular.run("sbatch -QW fleeting") == ("itself", 3, "")
+
+
 def test_limits_bind_their_own_caller_alone(newcomer):
     limited = newcomer.shell("ulimit -S -n 20; ulimit -S -f 0; sinfo >too-much")
     assert limited == (1, "", "sinfo: error: [Errno 27] File too large\n")
