@@ -9,7 +9,7 @@ demo: $(VENV)/.installed
 	@$(BIN)/rowel demo
 
 test: $(VENV)/.installed-test
-	$(BIN)/pytest -n 3 -q
+	$(BIN)/pytest -n 3 --dist loadfile -q
 	@command -v etcd >/dev/null && command -v etcdctl >/dev/null || \
 		echo "The etcd tests were left out: they need etcd and etcdctl on PATH."
 

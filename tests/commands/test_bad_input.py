@@ -32,8 +32,8 @@ def everything(cluster):
     ("line", "status", "message"),
     [
         (f"{SOON} Nodes=n1 Flags=SIDEWAYS", 1, "Error parsing flags SIDEWAYS"),
-        (f"{SOON} Nodes=n1 Flags=DAILY", 1, "The flag DAILY is not supported"),
-        (f"{SOON} Nodes=n1 CoreCnt=1", 1, "CoreCnt is not supported"),
+        (f"{SOON} Nodes=n1 Flags=DAILY,WEEKLY", 1, "multiple reoccurring flags"),
+        (f"{SOON} Nodes=n1 BurstBuffer=1G", 1, "BurstBuffer is not supported"),
         (f"{SOON} Nodes=n9", 1, "Invalid node name specified"),
         (f"{SOON} Nodes=n[1-9999999999]", 1, "Invalid node name specified"),
         (f"{SOON} NodeCnt=1 PartitionName=gpu", 1, "Invalid partition name specified"),

@@ -359,5 +359,5 @@ def test_a_plain_command_imports_no_completion(cluster):
 def test_each_shell_has_a_script_for_every_command():
     assert sorted(path.name for path in (SCRIPTS / "bash").iterdir()) == PROGRAMS
     assert sorted(path.stem for path in (SCRIPTS / "fish").iterdir()) == PROGRAMS
-    assert " ".join(PROGRAMS) in (SCRIPTS / "bash/rowel").read_text()
+    assert " ".join(PROGRAMS) in (SCRIPTS / "bash/rowel").read_text().replace("\\\n    ", "")
     assert " ".join(PROGRAMS) in (SCRIPTS / "zsh/_rowel").read_text()
