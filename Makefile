@@ -2,8 +2,9 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 CLIENTS_VENV ?= .venv-clients
+FUZZ_SECONDS ?= 60
 
-.PHONY: demo test test-clients test-packaging faults lint bench stubs man pictures
+.PHONY: demo test test-clients test-packaging faults lint fuzz bench stubs man pictures
 
 demo: $(VENV)/.installed
 	@$(BIN)/rowel demo
@@ -32,6 +33,9 @@ lint: $(VENV)/.installed-lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+fuzz: $(VENV)/.installed-fuzz
+	$(BIN)/python tests/fuzz/run.py .fuzz $(FUZZ_SECONDS) $(FUZZ_PARSERS)
 
 bench: $(VENV)/.installed
 	$(BIN)/python benchmarks/commands.py

@@ -14,8 +14,8 @@ from rowel.model.values import split_list
 
 _ITEM = re.compile(r"([0-9]{1,10})(?:-([0-9]{1,10})(?::([0-9]{1,10}))?)?")
 _ARRAY = re.compile(r"\[?([^\]%]*)\]?(?:%([0-9]{1,9})\]?)?")
-# Ranges that interleave are merged index by index, which must not hold up the controller.
-_MAX_INTERLEAVED = 1 << 18
+# What is merged or printed index by index must not hold up the controller.
+_MAX_ONE_BY_ONE = 1 << 18
 
 
 class TaskSet(Record, frozen=True):
@@ -39,12 +39,9 @@ class TaskSet(Record, frozen=True):
     @classmethod
     def parse(cls, text: str) -> "TaskSet":
         """`1,3,10-20:2`"""
-        ranges = sorted(map(_range, split_list(text) or [text]), key=attrgetter("start"))
-        if _apart(ranges):
-            return cls._joining(ranges)
-        if sum(map(len, ranges)) > _MAX_INTERLEAVED:
-            raise _invalid(f"ranges that overlap may name at most {_MAX_INTERLEAVED} indexes")
-        return cls.of(chain(*ranges))
+        ranges = _ranges(text)
+        _check_one_by_one([ranges])
+        return cls._joining(ranges) if _apart(ranges) else cls.of(chain(*ranges))
 
     @classmethod
     def union(cls, sets: Iterable["TaskSet"]) -> "TaskSet":
@@ -137,6 +134,26 @@ def parse_array(text: str) -> tuple[TaskSet, int]:
     if not match:
         raise _invalid(f"{text!r} is not like 1,3,10-20:2 or 0-99%4")
     return TaskSet.parse(match[1]), int(match[2] or 0)
+
+
+def check_together(texts: Iterable[str]) -> None:
+    """Several sets of tasks may be no more work to read than one."""
+    _check_one_by_one(_ranges(text) for text in texts if "," in text)
+
+
+def _check_one_by_one(sets: Iterable[list[range]]) -> None:
+    count = 0
+    for ranges in (each for each in sets if len(each) > 1):
+        overlap = not _apart(ranges)
+        count += sum(len(each) for each in ranges if overlap or each.step > 1)
+        if count > _MAX_ONE_BY_ONE:
+            raise _invalid(
+                f"ranges that overlap or have steps may name at most {_MAX_ONE_BY_ONE} indexes"
+            )
+
+
+def _ranges(text: str) -> list[range]:
+    return sorted(map(_range, split_list(text) or [text]), key=attrgetter("start"))
 
 
 def _range(item: str) -> range:

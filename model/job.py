@@ -150,6 +150,11 @@ class ArrayPart(Record, frozen=True):
     def task(self) -> int | None:
         return self.tasks.first if self.single else None
 
+    @property
+    def key(self) -> tuple[int, int | None]:
+        """Only the records that tasks share can have the same."""
+        return self.id, self.task
+
 
 class Job(Record, frozen=True):
     id: int

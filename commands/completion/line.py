@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 _PIECE = re.compile(
     r"""(?P<space>\s+) | (?P<redirection>\d*[<>]+&?) | \\(?P<escaped>.?)
-    | '(?P<single>[^']*)'? | "(?P<double>(?:[^"\\]|\\.?)*)"? | (?P<plain>.)""",
+    | '(?P<single>[^']*)'? | "(?P<double>(?:[^"\\]|\\.?)*)"?
+    | (?P<plain>[^\s\d<>\\'"]+|\d+)""",
     re.DOTALL | re.VERBOSE,
 )
 _ESCAPED_IN_DOUBLE_QUOTES = re.compile(r'\\([$`"\\])')

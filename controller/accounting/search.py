@@ -122,7 +122,7 @@ def consumption(db: sqlite3.Connection, start: int, now: int) -> tuple[Consumpti
 
 def _find(db: sqlite3.Connection, search: JobSearch, window: dict[str, int]) -> list[int]:
     """The rows of the jobs that are wanted, in order."""
-    ids = {each for job_id in search.ids for each in jobs_named(db, job_id)}
+    ids = {each for job_id in set(search.ids) for each in jobs_named(db, job_id)}
     values: dict[str, Any] = {**window, "ids": _json(sorted(ids))}
     tests = " AND ".join(f"({test})" for test in _tests(db, search, values)) or "1"
     # With max(), SQLite takes the other columns from the row that has it.
@@ -165,7 +165,7 @@ def _steps_named(db: sqlite3.Connection, search: JobSearch) -> dict[str, str]:
     """The jobs of which only some steps are wanted, and those steps."""
     if not any(job_id.step for job_id in search.ids):
         return {}
-    named = [(own, job_id.step) for job_id in search.ids for own in jobs_named(db, job_id)]
+    named = [(own, job_id.step) for job_id in set(search.ids) for own in jobs_named(db, job_id)]
     narrowed = {own for own, _ in named} - {own for own, step in named if not step}
     steps = [f"{own}.{step_number(step)}" for own, step in named]
     return {"narrowed": _json(list(narrowed)), "steps": _json(steps)}

@@ -71,7 +71,7 @@ async def change_associations(
 ) -> Receipt:
     changes, uids = from_wire(request.changes, AssociationChanges), {}
     if context.state.is_administrator(user.uid):  # nobody else may add a user
-        uids = await asyncio.to_thread(lambda: dict(identity.uids_of(changes.users)))
+        uids = await asyncio.to_thread(lambda: dict(identity.uids_of(set(changes.users))))
     rule = partial(associations.change, changes=changes, uids=uids)
     return await context.change(changes.change.lower().replace("_", " "), request, user, rule)
 

@@ -17,6 +17,7 @@ from rowel.model.job_control import Receipt as Answer
 from rowel.model.node import NodeChanges
 from rowel.model.partition import PartitionChanges, Setting
 from rowel.model.reservation import ReservationChanges
+from rowel.model.values import unique
 from rowel.proto import cluster_pb2, node_pb2, partition_pb2, reservation_pb2
 from rowel.proto.common_pb2 import Receipt
 from rowel.proto.wire import from_wire, to_wire
@@ -68,7 +69,7 @@ async def list_nodes(
     context: Context, request: node_pb2.ListNodesRequest, user: User
 ) -> AsyncIterator[node_pb2.Nodes]:
     state, presence = context.state, context.presence
-    names = [name for name in request.names or state.nodes if name in state.nodes]
+    names = [name for name in unique(request.names) or state.nodes if name in state.nodes]
     planned = context.scheduling.planned_nodes
     listed = list(
         views.node_views(state, names, context.clock(), presence.silent, planned, presence.readings)

@@ -12,10 +12,11 @@ from rowel.controller.state import selection
 from rowel.controller.state.selection import Match
 from rowel.controller.state.state import State
 from rowel.model.arrays import TaskSet
-from rowel.model.errors import Cause, NotFound
+from rowel.model.errors import Cause, InvalidArgument, NotFound
 from rowel.model.identity import User
 from rowel.model.job import Job
 from rowel.model.job_control import JobFilter
+from rowel.model.limits import MAX_TASK_ROWS
 from rowel.model.ordering import SortKey, sort_rows
 from rowel.model.record import replace
 from rowel.proto import job_pb2
@@ -45,7 +46,7 @@ async def chunks(
     wanted = from_wire(request.filter, JobFilter)
     if request.ids_must_exist:
         for job_id in wanted.ids:
-            if not selection.named(state, replace(job_id, tasks="")):
+            if job_id.id not in state.jobs and not state.has_array(job_id.id):
                 raise NotFound(f"there is no job {job_id}", Cause.INVALID_JOB_ID)
     shown = _filter(state, wanted, request, user, now)
     size = min(CHUNK_ROWS, _CHUNK_CELLS // max(len(readers), 1))
@@ -54,11 +55,13 @@ async def chunks(
     if order == USUAL_ORDER and not (wanted.ids or reshaped):
         batches = _as_they_come(queue.candidates(wanted), shown, size)
     else:
-        matches = (
+        matches: Iterable[Match] = (
             list(selection.selected(state, wanted, now))
             if wanted.ids
             else map(Match, queue.candidates(wanted))
         )
+        if request.row_per_task:
+            _check_task_rows(matches := list(matches), shown)
         batches = _sorted(_rows(matches, shown, wanted, request), order, columns, size)
     async for batch in batches:
         for chunk in _packed(batch, readers):
@@ -73,6 +76,16 @@ def _filter(
     if request.include_hidden or not hidden:
         return passes
     return lambda job: passes(job) and not hidden.issuperset(job.partitions)
+
+
+def _check_task_rows(matches: list[Match], shown: Callable[[Job], bool]) -> None:
+    """Each row is a record in memory until the listing has been sorted and sent."""
+    shared = ((job, tasks) for job, tasks in matches if job.array and not job.array.single)
+    if (
+        sum(len(tasks) if tasks else job.size for job, tasks in shared if shown(job))
+        > MAX_TASK_ROWS
+    ):
+        raise InvalidArgument(f"at most {MAX_TASK_ROWS} waiting tasks can have a row each")
 
 
 async def _as_they_come(

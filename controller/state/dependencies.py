@@ -123,9 +123,9 @@ class Dependencies:
         lone = self._jobs.get(condition.job)
         if lone and not (lone.array and lone.array.id == lone.id):
             return [lone] if condition.task is None else []
-        members = self._arrays.get(condition.job, []) if condition.job else []
         if condition.task is None:
-            return members
+            return self._arrays.get(condition.job, [])
+        members = self._holders[condition.job, condition.task] or self._holders[condition.job, None]
         return [each for each in members if each.array and condition.task in each.array.tasks]
 
     def _leads_back(self, targets: list[Job], job: Job) -> bool:
@@ -147,6 +147,14 @@ class Dependencies:
             if job.array:
                 arrays[job.array.id].append(job)
         return arrays
+
+    @cached_property
+    def _holders(self) -> dict[tuple[int, int | None], list[Job]]:
+        holders = defaultdict(list)
+        for job in self._jobs.values():
+            if job.array:
+                holders[job.array.key].append(job)
+        return holders
 
     @cached_property
     def _failure_witnesses(self) -> set[int]:

@@ -32,6 +32,7 @@ def for_each(tx: Transaction, wanted: JobFilter, change: Callable[[Job, str], No
     """Change each chosen job on its own, and report those that refuse."""
     if wanted == JobFilter():
         raise InvalidArgument("no job is chosen")
+    selection.check_repeats(tx.state, wanted.ids)
     passes = selection.predicate(tx.state, wanted, tx.now)
     failures: list[Failure] = []
 

@@ -1,6 +1,7 @@
 """Finding the jobs that a filter means, for listing and for changing alike."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import reduce
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from rowel.model.errors import Cause, InvalidArgument
 from rowel.model.job import STATE_CODES, Job, JobState
 from rowel.model.job_control import JobFilter
 from rowel.model.job_ids import JobId
+from rowel.model.limits import MAX_JOB_IDS
 from rowel.model.resources import parse_licenses
 
 
@@ -21,24 +23,37 @@ class Match(NamedTuple):
 
 def named(state: State, job_id: JobId) -> list[Match]:
     """An array's id stands for all of its tasks."""
-    members = state.array_members(job_id.id)
     if not job_id.tasks:
-        lone = state.jobs.get(job_id.id)
+        members, lone = state.array_members(job_id.id), state.jobs.get(job_id.id)
         return [Match(job) for job in members or ([lone] if lone else [])]
     wanted = TaskSet.parse(job_id.tasks)
+    members = state.holders_of(job_id.id, wanted)
     shared = (Match(job, job.array.tasks.common(wanted)) for job in members if job.array)
     return [match for match in shared if match.tasks]
+
+
+def check_repeats(state: State, ids: Sequence[JobId]) -> None:
+    """Each mention of an array is work for all that it names."""
+    room = 2 * state.job_count + MAX_JOB_IDS
+    for job_id in ids if len(ids) > 1 else ():
+        if size := state.array_size(job_id.id):
+            room -= min(len(TaskSet.parse(job_id.tasks)), state.job_count) if job_id.tasks else size
+        if room < 0:
+            raise InvalidArgument("the ids name the same tasks too many times over")
 
 
 def selected(state: State, wanted: JobFilter, now: int) -> Iterator[Match]:
     """Each job once."""
     matches: Iterable[Match] = map(Match, state.jobs.values())
     if wanted.ids:
-        found: dict[int, Match] = {}
-        for job, tasks in (match for job_id in wanted.ids for match in named(state, job_id)):
-            known = found.get(job.id, Match(job, tasks)).tasks
-            found[job.id] = Match(job, tasks and known and TaskSet.of([*tasks, *known]))
-        matches = found.values()
+        check_repeats(state, ids := list(dict.fromkeys(wanted.ids)))
+        found: dict[int, list[TaskSet | None]] = defaultdict(list)
+        for job, tasks in (match for job_id in ids for match in named(state, job_id)):
+            found[job.id].append(tasks)
+        matches = [
+            Match(state.jobs[own], None if None in parts else TaskSet.union(filter(None, parts)))
+            for own, parts in found.items()
+        ]
     passes = predicate(state, wanted, now)
     return (match for match in matches if passes(match.job))
 
@@ -50,6 +65,8 @@ def predicate(state: State, wanted: JobFilter, now: int) -> Callable[[Job], bool
     fold = str.lower if wanted.names_in_any_case else str
     names, nodes = set(map(fold, wanted.names)), _nodes(state, wanted.nodes)
     accounts, qos = {a.lower() for a in wanted.accounts}, {q.lower() for q in wanted.qos}
+    uids, partitions, wckeys = set(wanted.uids), set(wanted.partitions), set(wanted.wckeys)
+    reservations, licenses = set(wanted.reservations), set(wanted.licenses)
     states, over, under = set(wanted.states), wanted.running_over, wanted.running_under
 
     def running_for(job: Job, test: Callable[[int], bool]) -> bool:
@@ -57,15 +74,15 @@ def predicate(state: State, wanted: JobFilter, now: int) -> Callable[[Job], bool
 
     tests: list[tuple[object, Callable[[Job], bool]]] = [
         (names, lambda job: fold(job.spec.name) in names),
-        (wanted.uids, lambda job: job.user.uid in wanted.uids),
+        (uids, lambda job: job.user.uid in uids),
         (wanted.other_than_uid is not None, lambda job: job.user.uid != wanted.other_than_uid),
         (states, lambda job: job.state in states or any(map(job.is_in_state, states))),
-        (wanted.partitions, lambda job: any(p in wanted.partitions for p in job.partitions)),
+        (partitions, lambda job: not partitions.isdisjoint(job.partitions)),
         (accounts, lambda job: job.spec.account in accounts),
         (qos, lambda job: job.spec.qos in qos),
-        (wanted.wckeys, lambda job: job.spec.wckey in wanted.wckeys),
-        (wanted.reservations, lambda job: _names_any(job, wanted.reservations)),
-        (wanted.licenses, lambda job: not _licenses(job).isdisjoint(wanted.licenses)),
+        (wckeys, lambda job: job.spec.wckey in wckeys),
+        (reservations, lambda job: not reservations.isdisjoint(job.spec.reservation.split(","))),
+        (licenses, lambda job: not licenses.isdisjoint(_licenses(job))),
         (nodes, lambda job: not nodes.isdisjoint(job.shown_nodes)),
         (over is not None, lambda job: running_for(job, lambda used: used > (over or 0))),
         (under is not None, lambda job: running_for(job, lambda used: used < (under or 0))),
@@ -84,16 +101,9 @@ def _licenses(job: Job) -> set[str]:
 
 def _nodes(state: State, names: tuple[str, ...]) -> set[str]:
     """A host's name stands for the nodes on it."""
-    nodes = set()
-    for name in names:
-        if name in state.nodes:
-            nodes.add(name)
-        elif on_host := [n for n, node in state.nodes.items() if node.spec.hostname == name]:
-            nodes.update(on_host)
-        else:
-            raise InvalidArgument(f"Invalid node name {name}", Cause.INVALID_NODE_NAME)
-    return nodes
-
-
-def _names_any(job: Job, reservations: tuple[str, ...]) -> bool:
-    return any(name in reservations for name in job.spec.reservation.split(","))
+    hosts = {name for name in names if name not in state.nodes}
+    specs = [n.spec for n in state.nodes.values() if n.spec.hostname in hosts] if hosts else []
+    if unknown := hosts.difference(spec.hostname for spec in specs):
+        first = next(filter(unknown.__contains__, names))
+        raise InvalidArgument(f"Invalid node name {first}", Cause.INVALID_NODE_NAME)
+    return {*names} - hosts | {spec.name for spec in specs}

@@ -10,6 +10,7 @@ from rowel.controller.scheduler.demand import Demands
 from rowel.controller.scheduler.plan import Snapshot
 from rowel.controller.scheduler.roster import Roster
 from rowel.controller.state.entry import FORMAT_VERSION, Answer, Counters, Entry
+from rowel.model.arrays import TaskSet
 from rowel.model.associations import ROOT, ROOT_ACCOUNT, ROOT_MEMBER, Account, AdminLevel, Member
 from rowel.model.cluster import Cluster
 from rowel.model.conf.config import Config
@@ -49,6 +50,7 @@ class State(Cluster):
     def __post_init__(self) -> None:
         self._jobs_on: dict[str, set[int]] = defaultdict(set)
         self._arrays: dict[int, set[int]] = {}
+        self._holders: dict[tuple[int, int | None], tuple[int, ...]] = {}  # by `ArrayPart.key`
         self._demands: Demands | None = None
         self._roster = Roster()
         # Each task of an array counts, whether or not it has a record of its own yet.
@@ -198,6 +200,17 @@ class State(Cluster):
     def array_members(self, array_id: int) -> list[Job]:
         return [self.jobs[job_id] for job_id in sorted(self._arrays.get(array_id, ()))]
 
+    def array_size(self, array_id: int) -> int:
+        """In records."""
+        return len(self._arrays.get(array_id, ()))
+
+    def holders_of(self, array_id: int, tasks: TaskSet) -> list[Job]:
+        """The members of an array that may have one of these tasks."""
+        if len(tasks) >= self.array_size(array_id):
+            return self.array_members(array_id)
+        ids = (each for task in (None, *tasks) for each in self._holders.get((array_id, task), ()))
+        return [self.jobs[job_id] for job_id in sorted(ids)]
+
     def licenses_in_use(self) -> Counter[str]:
         used: Counter[str] = Counter()
         for job_id in set().union(*self._jobs_on.values()):
@@ -224,6 +237,12 @@ class State(Cluster):
             self._arrays[old.array.id].discard(job_id)
             if not self._arrays[old.array.id]:
                 del self._arrays[old.array.id]
+        before, after = (job.array.key if job and job.array else None for job in (old, new))
+        if before != after:
+            if before and (rest := [i for i in self._holders.pop(before) if i != job_id]):
+                self._holders[before] = tuple(rest)
+            if after:
+                self._holders[after] = (*self._holders.get(after, ()), job_id)
 
 
 def _ordered(table: dict[str, _Named], first: Iterable[str]) -> dict[str, _Named]:

@@ -18,7 +18,7 @@ from rowel.model.errors import (
 )
 from rowel.model.job import Ending, Job, JobState, Share
 from rowel.model.job_control import Receipt
-from rowel.model.limits import check_texts
+from rowel.model.limits import MAX_NAME_LENGTH, check_text, check_texts
 from rowel.model.record import replace
 from rowel.model.step import BATCH_STEP, OUT_OF_MEMORY, ExitStatus, Step, StepShare, StepSpec
 
@@ -44,6 +44,7 @@ def create(tx: Transaction, job_id: int, spec: StepSpec, payload: str) -> Receip
     if job.user.uid != tx.user.uid:  # the tasks run as the job's user, and talk to the caller
         raise PermissionDenied(f"job {job_id} belongs to {job.user.name}", Cause.ACCESS_DENIED)
     check_texts("the step", asdict(spec))
+    check_text("the step's name", spec.name, MAX_NAME_LENGTH)
     spec = with_inherited(job, gpu_requests.settled(spec))
     shares = _eligible_shares(job, spec)
     most = tx.state.settings.max_tasks_per_node
@@ -137,13 +138,15 @@ def _script_ended(tx: Transaction, job: Job, report: Report) -> None:
 
 def _eligible_shares(job: Job, spec: StepSpec) -> list[Share]:
     run = job.started
-    required, excluded = hostlist.expand(spec.required_nodes), hostlist.expand(spec.excluded_nodes)
+    required, excluded = (
+        set(hostlist.expand(each)) for each in (spec.required_nodes, spec.excluded_nodes)
+    )
     if spec.min_nodes > len(run.shares):
         raise InvalidArgument(f"Only allocated {len(run.shares)} nodes asked for {spec.min_nodes}")
-    if outside := set(required) - set(run.nodes):
+    if outside := required - set(run.nodes):
         raise InvalidArgument(f"job {job.id} has no node {min(outside)}", Cause.NODE_CONFIGURATION)
     shares = [s for s in run.shares if s.node not in excluded]
-    if required and len(set(required)) >= spec.min_nodes:
+    if required and len(required) >= spec.min_nodes:
         shares = [s for s in shares if s.node in required]
     if any(0 < share.memory < spec.memory_per_node for share in shares):
         raise InvalidArgument(f"job {job.id} has less memory", Cause.MEMORY_UNAVAILABLE)
