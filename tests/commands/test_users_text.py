@@ -39,7 +39,7 @@ SHOWN = [
     "smd",
     *(f"scontrol {how}show {what}" for how in ("", "-o ") for what in ("job", "node", "res")),
     "scontrol show step",
-    "scontrol --dry-run update ReservationName=works Nodes=n[1-2] StartTime=now Duration=60",
+    "scontrol --dry-run create res Nodes=n1 Users=root StartTime=now Duration=9 Flags=IGNORE_JOBS",
     "sacct -a -o ALL",
     "sacct -a -p -o ALL",
     "sacctmgr show account",
