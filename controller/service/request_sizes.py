@@ -5,12 +5,14 @@ from typing import Any
 from google.protobuf.descriptor import MethodDescriptor
 from google.protobuf.message import Message
 
-from rowel.model import limits
+from rowel.model import arrays, limits
 from rowel.model.errors import InvalidArgument
+from rowel.proto import job_pb2
 
 _SCALARS = (str, bytes, int, float)
 _MOST_ITEMS = {
     "ids": limits.MAX_JOB_IDS,
+    **dict.fromkeys(("add", "remove", "users", "accounts"), limits.MAX_EDIT_ITEMS),
     **dict.fromkeys(("columns", "fields", "settings", "mail_types"), limits.MAX_COLUMNS),
     "order": limits.MAX_SORT_KEYS,
 }
@@ -33,3 +35,5 @@ def check_lists(message: Message) -> None:
             check_lists(value)
         elif len(value) > (most := _MOST_ITEMS.get(field.name, limits.MAX_LIST_ITEMS)):
             raise InvalidArgument(f"the request's list of {field.name} has more than {most} items")
+        elif field.message_type is job_pb2.JobId.DESCRIPTOR:
+            arrays.check_together(each.tasks for each in value)
