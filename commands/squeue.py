@@ -131,7 +131,8 @@ def run(invocation: Invocation, arguments: Arguments) -> None:
             invocation.write(f"CLUSTER: {cluster}\n" if cluster else "")
             invocation.write(layout.header())
         for chunk in chain([first], chunks):
-            invocation.write(layout.rows(chunk.rows, partial(getattr, chunk), style))
+            for piece in layout.pieces(chunk.rows, partial(getattr, chunk), style):
+                invocation.write(piece)
 
     listing.repeat(invocation, arguments, seconds, report)
 

@@ -1,9 +1,9 @@
 """Format strings, compiled once into a template of bytes: widths count bytes, as in Slurm."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from itertools import repeat
 from operator import attrgetter
 from typing import Any, Generic
@@ -17,6 +17,7 @@ _SPECIFIER = re.compile(r"(\.?)([0-9]*)(.?)(.*)", re.DOTALL)
 _SIZE = re.compile(r"(\.?)([0-9]*)(.*)", re.DOTALL)
 _DEFAULT_WIDTH = "20"
 _MAX_LINE_WIDTH = 8 * MAX_FORMAT_WIDTH
+_PIECE_BYTES = 8 * _MAX_LINE_WIDTH
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,7 @@ class Layout(Generic[AnyField]):
             else:
                 layout.parts.append(f"%{token}")
                 layout.unknown.append(letter)
-        return layout._checked()
+        return layout.checked()
 
     @classmethod
     def from_names(cls, text: str, table: Table[AnyField]) -> "Layout[AnyField]":
@@ -74,7 +75,7 @@ class Layout(Generic[AnyField]):
                 layout.parts += Cell(table.by_name[name.lower()], _width(width), bool(dot)), suffix
             else:
                 layout.unknown.append(name)
-        return layout._checked()
+        return layout.checked()
 
     @cached_property
     def fields(self) -> list[AnyField]:
@@ -84,6 +85,15 @@ class Layout(Generic[AnyField]):
     def columns(self) -> list[str]:
         """What must be fetched to print this layout."""
         return sorted({name for each in self.fields for name in each.columns})
+
+    @cached_property
+    def width(self) -> int:
+        return sum(part.width for part in self.parts if isinstance(part, Cell))
+
+    def checked(self) -> "Layout[AnyField]":
+        if self.width > _MAX_LINE_WIDTH:
+            raise InvalidArgument(f"a line is at most {_MAX_LINE_WIDTH} wide")
+        return self
 
     def header(self) -> bytes:
         return self._header
@@ -117,6 +127,18 @@ class Layout(Generic[AnyField]):
 
         return b"".join(map(self._template(conversion).__mod__, _across(cells, count)))
 
+    def pieces(
+        self, count: int, column: Callable[[str], Sequence[Any]], style: Style
+    ) -> Iterator[bytes]:
+        """`rows`, of which the widest are never all in memory together."""
+        step = _PIECE_BYTES // max(self.width, 1)
+
+        def part(first: int, name: str) -> Sequence[Any]:
+            return column(name) if count <= step else column(name)[first : first + step]
+
+        for first in range(0, count, step):
+            yield self.rows(min(step, count - first), partial(part, first), style)
+
     def rows_of(self, records: Sequence[Any], style: Style) -> bytes:
         """For records at hand: a source is an attribute, and `self` is the whole of it."""
         return self.rows(
@@ -128,11 +150,6 @@ class Layout(Generic[AnyField]):
     @cached_property
     def _text_template(self) -> str:
         return self._template(Cell.conversion).decode("latin-1")
-
-    def _checked(self) -> "Layout[AnyField]":
-        if sum(part.width for part in self.parts if isinstance(part, Cell)) > _MAX_LINE_WIDTH:
-            raise InvalidArgument(f"a line is at most {_MAX_LINE_WIDTH} wide")
-        return self
 
     def _template(self, conversion: Callable[[Cell[AnyField]], bytes]) -> bytes:
         pieces = (

@@ -86,7 +86,7 @@ class Manner(NamedTuple):
             else:
                 fitted = replace(each, render=self._fitting(each)) if each.width else each
                 parts += Cell(fitted, abs(each.width), each.width > 0), " "
-        return Layout(parts if self.delimiter is None or self.closed else parts[:-1])
+        return Layout(parts if self.delimiter is None or self.closed else parts[:-1]).checked()
 
     def header(self, columns: list[Column]) -> bytes:
         if self.delimiter is not None:

@@ -80,7 +80,8 @@ def run(invocation: Invocation, arguments: Arguments) -> None:
     if "noheader" not in arguments:
         invocation.write(manner.header(columns))
     for page in chain([first], pages):
-        invocation.write(layout.rows(len(page["job_id"]), page.__getitem__, style))
+        for piece in layout.pieces(len(page["job_id"]), page.__getitem__, style):
+            invocation.write(piece)
 
 
 def _pages(

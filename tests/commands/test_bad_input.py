@@ -72,6 +72,7 @@ def everything(cluster):
         ("sbatch -J caf\udce9 --wrap true", 1, "not valid UTF-8"),
         (f"sbatch -J {'x' * 2000} --wrap true", 1, "longer than 1024"),
         ("squeue -o %99999999i", 1, "at most"),
+        (f"sacct -o {'JobID%131072,' * 9}", 1, "a line is at most"),
         ("squeue -S !", 1, "Invalid sort specification: !"),
         ("squeue -M other", 1, "'other' can't be reached"),
         ("squeue --controller ''", 1, "the controller's address is empty"),

@@ -115,6 +115,13 @@ def test_enormous_widths_are_refused(text):
         letters(text)
 
 
+def test_wide_rows_come_in_pieces():
+    layout, names = letters("%131072j" * 8), [str(number) for number in range(20)]
+    pieces = list(layout.pieces(len(names), lambda _: names, TERMINAL))
+    assert [piece.count(b"\n") for piece in pieces] == [8, 8, 4]
+    assert b"".join(pieces).split()[::8] == [name.encode() for name in names]
+
+
 def test_sort_keys():
     assert TABLE.sort_keys("-T,+name") == [
         SortKey("rank", True),
