@@ -112,6 +112,13 @@ class Client:
         chunks = self.stream("ListNodes", names=names)
         return [from_wire(node, NodeView) for chunk in chunks for node in chunk.nodes]
 
+    def partitions_and_nodes(self) -> tuple[list[PartitionView], list[NodeView]]:
+        """As they are at one moment, in one call. An earlier release's controller takes two."""
+        chunks = list(self.stream("ListNodes", with_partitions=True))
+        partitions = [from_wire(each, PartitionView) for each in chunks[0].partitions]
+        nodes = [from_wire(node, NodeView) for chunk in chunks for node in chunk.nodes]
+        return partitions or self.partitions(), nodes
+
     def create_partition(self, name: str, changes: PartitionChanges) -> None:
         self._change("CreatePartition", name=name, changes=changes)
 

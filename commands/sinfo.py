@@ -97,10 +97,9 @@ def run(invocation: Invocation, arguments: Arguments) -> None:
             _report_reservations(invocation, arguments)
             return
         with refusing("slurm_load_partitions: {}"):
-            partitions = _partitions(invocation.client.partitions(), arguments)
-            nodes = [
-                node for node in invocation.client.nodes() if all(test(node) for test in tests)
-            ]
+            partitions, nodes = invocation.client.partitions_and_nodes()
+        partitions = _partitions(partitions, arguments)
+        nodes = [node for node in nodes if all(test(node) for test in tests)]
         layout = chosen_layout or _built_in_layout(arguments, partitions, nodes)
         fields = DOCUMENT_FIELDS if documents.wanted(arguments) else layout.fields
         exact = "exact" in arguments or documents.wanted(arguments)

@@ -1,4 +1,5 @@
 from rowel.proto import common_pb2 as _common_pb2
+from rowel.proto import partition_pb2 as _partition_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
@@ -129,16 +130,20 @@ class Node(_message.Message):
     def __init__(self, record: _Optional[_Union[NodeRecord, _Mapping]] = ..., base_state: _Optional[str] = ..., flags: _Optional[_Iterable[str]] = ..., partitions: _Optional[_Iterable[str]] = ..., allocated_cpus: _Optional[int] = ..., allocated_memory: _Optional[int] = ..., allocated_gres: _Optional[_Iterable[_Union[_common_pb2.Counted, _Mapping]]] = ..., active_reservation: _Optional[str] = ..., reservation_maint: bool = ..., readings: _Optional[_Union[Readings, _Mapping]] = ...) -> None: ...
 
 class ListNodesRequest(_message.Message):
-    __slots__ = ("names",)
+    __slots__ = ("names", "with_partitions")
     NAMES_FIELD_NUMBER: _ClassVar[int]
+    WITH_PARTITIONS_FIELD_NUMBER: _ClassVar[int]
     names: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, names: _Optional[_Iterable[str]] = ...) -> None: ...
+    with_partitions: bool
+    def __init__(self, names: _Optional[_Iterable[str]] = ..., with_partitions: bool = ...) -> None: ...
 
 class Nodes(_message.Message):
-    __slots__ = ("nodes",)
+    __slots__ = ("nodes", "partitions")
     NODES_FIELD_NUMBER: _ClassVar[int]
+    PARTITIONS_FIELD_NUMBER: _ClassVar[int]
     nodes: _containers.RepeatedCompositeFieldContainer[Node]
-    def __init__(self, nodes: _Optional[_Iterable[_Union[Node, _Mapping]]] = ...) -> None: ...
+    partitions: _containers.RepeatedCompositeFieldContainer[_partition_pb2.Partition]
+    def __init__(self, nodes: _Optional[_Iterable[_Union[Node, _Mapping]]] = ..., partitions: _Optional[_Iterable[_Union[_partition_pb2.Partition, _Mapping]]] = ...) -> None: ...
 
 class NodeChanges(_message.Message):
     __slots__ = ("action", "reason", "resume_after", "weight", "comment", "extra", "features", "active_features")

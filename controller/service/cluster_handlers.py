@@ -74,8 +74,10 @@ async def list_nodes(
     listed = list(
         views.node_views(state, names, context.clock(), presence.silent, planned, presence.readings)
     )
+    also = views.partition_views(state, user) if request.with_partitions else []
     for first in range(0, len(listed) or 1, _CHUNK_NODES):
-        yield to_wire(node_pb2.Nodes, nodes=listed[first : first + _CHUNK_NODES])
+        yield to_wire(node_pb2.Nodes, nodes=listed[first : first + _CHUNK_NODES], partitions=also)
+        also = []
 
 
 async def create_partition(
@@ -104,9 +106,7 @@ async def delete_partition(
 async def list_partitions(
     context: Context, request: partition_pb2.ListPartitionsRequest, user: User
 ) -> partition_pb2.Partitions:
-    state = context.state
-    listed = [views.partition_view(state, each, user) for each in state.partitions.values()]
-    return to_wire(partition_pb2.Partitions, partitions=listed)
+    return to_wire(partition_pb2.Partitions, partitions=views.partition_views(context.state, user))
 
 
 async def describe_cluster(

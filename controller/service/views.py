@@ -65,7 +65,11 @@ def node_views(
         )
 
 
-def partition_view(state: State, partition: Partition, user: User) -> PartitionView:
+def partition_views(state: State, user: User) -> list[PartitionView]:
+    return [_partition_view(state, each, user) for each in state.partitions.values()]
+
+
+def _partition_view(state: State, partition: Partition, user: User) -> PartitionView:
     specs = [state.nodes[name].spec for name in partition.nodes]
     gang = state.settings.gang and partition.preempt_mode is None
     if partition.disable_root_jobs is None:
