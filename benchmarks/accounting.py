@@ -20,7 +20,7 @@ from msgspec.structs import astuple
 from rowel.commands.sacct.main import DEFAULT_FORMAT
 from rowel.controller.accounting import tables
 from rowel.controller.accounting.ledger import LEDGER_FILE, Ledger
-from rowel.controller.service.accounting_handlers import job_chunks
+from rowel.controller.service.handlers.accounting_handlers import job_chunks
 from rowel.controller.state.entry import FORMAT_VERSION, Entry
 from rowel.controller.state.state import State
 from rowel.formatting.accounting_fields import ACCOUNTING_FIELDS

@@ -22,7 +22,7 @@ from rowel.model.conf.settings import Settings
 from rowel.model.errors import AlreadyExists, FailedPrecondition, InvalidArgument
 
 if TYPE_CHECKING:
-    from rowel.controller.service.restoring import Restore
+    from rowel.controller.service.storage.restoring import Restore
     from rowel.controller.state.entry import Entry
 
 File = Annotated[str, typer.Argument(metavar="FILE", help="The backup.")]
@@ -38,7 +38,7 @@ def backup(
 ) -> None:
     """Write the running cluster's state, scripts and accounting to a file."""
     from rowel.controller.log.backup import Backup
-    from rowel.controller.service.state_folder import flush
+    from rowel.controller.service.storage.state_folder import flush
     from rowel.controller.state.entry import decode
 
     invocation = aimed(context.obj, config, controller)
@@ -74,7 +74,7 @@ def restore(
     Run it on a controller's host, as the user who runs the controller.
     """
     from rowel.controller.log.backup import Backup
-    from rowel.controller.service.restoring import Restore
+    from rowel.controller.service.storage.restoring import Restore
 
     invocation: Invocation = context.obj
     path, conf = _path(invocation, file), conf_path(invocation, config)
@@ -94,7 +94,7 @@ def restore(
 def _into_sqlite(
     invocation: Invocation, restoring: "Restore", settings: Settings, running: bool, force: bool
 ) -> None:
-    from rowel.controller.service.state_folder import StateFolder
+    from rowel.controller.service.storage.state_folder import StateFolder
 
     folder = StateFolder(Path(settings.state_dir))
     if running and folder.generation is not None:
@@ -116,7 +116,7 @@ def _into_sqlite(
 def _into_etcd(
     invocation: Invocation, restoring: "Restore", settings: Settings, running: bool, force: bool
 ) -> None:
-    from rowel.controller.service.state_folder import StateFolder
+    from rowel.controller.service.storage.state_folder import StateFolder
 
     folder = StateFolder(Path(settings.state_dir))
     if running and folder.has_log:

@@ -31,7 +31,7 @@ _Serve = Callable[[Callable[[], None]], Coroutine[Any, Any, None]]
 
 def run_controller(conf: Path | None) -> NoReturn:
     from rowel.controller.service import daemon
-    from rowel.controller.service.network import Listener
+    from rowel.controller.service.entrance.network import Listener
 
     config, keys, own = _this_host(conf)
     settings, state_dir = config.settings, Path(config.settings.state_dir)

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Protocol
 
-from rowel.controller.service.allowances import Allowance
-from rowel.controller.service.feed import Feed
+from rowel.controller.service.entrance.allowances import Allowance
+from rowel.controller.service.handlers.feed import Feed
+from rowel.controller.service.handlers.queue_order import QueueOrder
+from rowel.controller.service.handlers.turns import Turns
 from rowel.controller.service.presence import Presence
-from rowel.controller.service.queue_order import QueueOrder
 from rowel.controller.service.scheduling import Scheduling
-from rowel.controller.service.turns import Turns
 from rowel.controller.service.writer import Writer
 from rowel.controller.state.state import State
 from rowel.controller.state.transaction import Operation, Rule

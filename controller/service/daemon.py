@@ -11,11 +11,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from rowel.controller.service import listening
+from rowel.controller.service.entrance import listening
 from rowel.controller.service.office import Office, first_of
-from rowel.controller.service.recovery import recovered
 from rowel.controller.service.role import Role
-from rowel.controller.service.state_folder import StateFolder
+from rowel.controller.service.storage.recovery import recovered
+from rowel.controller.service.storage.state_folder import StateFolder
 from rowel.controller.state import configuration
 from rowel.model.conf.config import Config
 from rowel.model.conf.settings import Settings

@@ -9,9 +9,9 @@ from rowel.controller.log.base import Log
 from rowel.controller.service.context import Context
 from rowel.controller.service.mailer import Mailer
 from rowel.controller.service.presence import Presence
-from rowel.controller.service.replica import Replica
 from rowel.controller.service.role import Role, Tenure
 from rowel.controller.service.scheduling import Scheduling
+from rowel.controller.service.storage.replica import Replica
 from rowel.controller.service.writer import Writer
 from rowel.controller.state.entry import Entry
 from rowel.controller.state.transaction import Operation, Rule

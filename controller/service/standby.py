@@ -16,8 +16,8 @@ from rowel.controller.log.etcd.log import EtcdLog, EtcdReader
 from rowel.controller.log.etcd.store import Keys, Store, read_head
 from rowel.controller.log.etcd.term import campaign
 from rowel.controller.service.office import Office
-from rowel.controller.service.replica import Replica
-from rowel.controller.service.state_folder import StateFolder
+from rowel.controller.service.storage.replica import Replica
+from rowel.controller.service.storage.state_folder import StateFolder
 from rowel.controller.service.tenure import EtcdTenure
 from rowel.controller.state import configuration
 from rowel.model.conf.config import Config

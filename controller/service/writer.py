@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from typing import NamedTuple, TypeVar
 
 from rowel.controller.log.base import History, Log
-from rowel.controller.service.replica import Replica, blobs_named
+from rowel.controller.service.storage.replica import Replica, blobs_named
 from rowel.controller.state.entry import Entry, encode
 from rowel.controller.state.transaction import Operation, decide
 from rowel.model.errors import Cause, RowelError, Unavailable

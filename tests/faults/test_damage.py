@@ -12,9 +12,9 @@ import pytest
 from rowel.agent import spool
 from rowel.controller.accounting.ledger import LEDGER_FILE as LEDGER
 from rowel.controller.log.base import digest
-from rowel.controller.service.recovery import recovered
-from rowel.controller.service.replica import blobs_named
-from rowel.controller.service.state_folder import LOG_FILE as LOG
+from rowel.controller.service.storage.recovery import recovered
+from rowel.controller.service.storage.replica import blobs_named
+from rowel.controller.service.storage.state_folder import LOG_FILE as LOG
 from rowel.controller.state.entry import decode, encode
 from rowel.model.errors import FailedPrecondition, ResourceExhausted
 from rowel.model.record import replace

@@ -9,7 +9,7 @@ from dateutil.rrule import rrulestr
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rowel.controller.service.zones import find_zone
+from rowel.controller.service.handlers.zones import find_zone
 from rowel.model.durations import DAY, HOUR
 from rowel.model.errors import InvalidArgument
 from rowel.model.limits import LAST_TIME, UNLIMITED

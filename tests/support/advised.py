@@ -7,7 +7,7 @@ from rowel.commands.invocation import Invocation
 from rowel.commands.launcher import command_named
 from rowel.controller.advice import explanations, impact, offers
 from rowel.controller.advice.trial import Trial
-from rowel.controller.service.views import reservation_view
+from rowel.controller.service.handlers.views import reservation_view
 from rowel.controller.state import (
     job_actions,
     job_updates,

@@ -7,7 +7,7 @@ nothing is left to do. Lengths of time are in minutes, and times in minutes from
 from functools import partial
 
 from rowel.controller.scheduler.backfill import schedule
-from rowel.controller.service.zones import find_zone
+from rowel.controller.service.handlers.zones import find_zone
 from rowel.controller.state import (
     agent_reports,
     chores,

@@ -8,9 +8,9 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from rowel.controller.service import allowances
-from rowel.controller.service.allowances import CALLS_AT_WORK, LISTINGS_AT_WORK, Allowance
-from rowel.controller.service.handlers import HANDLERS
+from rowel.controller.service.entrance import allowances
+from rowel.controller.service.entrance.allowances import CALLS_AT_WORK, LISTINGS_AT_WORK, Allowance
+from rowel.controller.service.handlers.table import HANDLERS
 from rowel.model.errors import ResourceExhausted
 from rowel.model.job_spec import JobSpec
 from rowel.proto import wire

@@ -14,7 +14,8 @@ from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
     ProtoReflectionDescriptorDatabase,
 )
 
-from rowel.controller.service import identity, job_listing, scheduling
+from rowel.controller.service import identity, scheduling
+from rowel.controller.service.handlers import job_listing
 from rowel.model import errors
 from rowel.model.edits import ListEdit
 from rowel.model.job_control import JobAction, JobFilter, Verb

@@ -6,9 +6,9 @@ from types import SimpleNamespace
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rowel.controller.service import job_listing
-from rowel.controller.service.job_columns import JobColumns, Row
-from rowel.controller.service.queue_order import USUAL_ORDER, QueueOrder
+from rowel.controller.service.handlers import job_listing
+from rowel.controller.service.handlers.job_columns import JobColumns, Row
+from rowel.controller.service.handlers.queue_order import USUAL_ORDER, QueueOrder
 from rowel.controller.state import selection
 from rowel.controller.state.entry import FORMAT_VERSION, Entry
 from rowel.controller.state.state import State

@@ -2,7 +2,7 @@
 
 import pytest
 
-from rowel.controller.service import job_listing
+from rowel.controller.service.handlers import job_listing
 from rowel.model import limits
 from rowel.model.errors import InvalidArgument
 from rowel.model.job_control import JobAction, JobFilter, Verb

@@ -9,8 +9,8 @@ from rowel.controller.accounting.ledger import Ledger
 from rowel.controller.log.sqlite import SqliteLog
 from rowel.controller.service.office import end_all
 from rowel.controller.service.presence import Presence
-from rowel.controller.service.replica import Replica
 from rowel.controller.service.scheduling import Scheduling
+from rowel.controller.service.storage.replica import Replica
 from rowel.controller.service.writer import Writer
 
 from support.cluster import PATIENCE

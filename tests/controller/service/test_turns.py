@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from rowel.controller.service.turns import BURST_SECONDS, SHARE, Turns
+from rowel.controller.service.handlers.turns import BURST_SECONDS, SHARE, Turns
 
 LOOPER, OTHER = 1, 2
 

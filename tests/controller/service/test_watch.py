@@ -5,7 +5,8 @@ import gc
 import pytest
 
 from rowel.client import watching
-from rowel.controller.service import allowances, feed, watch_handlers
+from rowel.controller.service.entrance import allowances
+from rowel.controller.service.handlers import feed, watch_handlers
 from rowel.model.job_control import JobAction, JobFilter, Verb
 from rowel.model.job_ids import JobId
 from rowel.model.job_spec import JobChanges, JobSpec

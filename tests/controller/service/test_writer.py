@@ -8,7 +8,7 @@ import pytest
 
 from rowel.controller.accounting.ledger import Ledger
 from rowel.controller.log.sqlite import SqliteLog
-from rowel.controller.service.replica import Replica
+from rowel.controller.service.storage.replica import Replica
 from rowel.controller.service.writer import Writer
 from rowel.controller.state import partitions
 from rowel.controller.state.transaction import Operation

@@ -7,8 +7,8 @@ from typing import Any
 from google.protobuf.descriptor import MethodDescriptor
 from grpc_health.v1 import health
 
-from rowel.controller.service import calls
-from rowel.controller.service.handlers import HANDLERS
+from rowel.controller.service.entrance import calls
+from rowel.controller.service.handlers.table import HANDLERS
 from rowel.controller.service.role import Role
 from rowel.controller.state.state import State
 from rowel.model.conf.settings import Settings

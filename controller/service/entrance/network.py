@@ -11,11 +11,11 @@ from typing import Any
 import grpc
 from grpc_health.v1 import health
 
-from rowel.controller.service import calls
 from rowel.controller.service.context import Context
-from rowel.controller.service.handlers import HANDLERS
-from rowel.controller.service.host_gate import HostGate
-from rowel.controller.service.membership import Membership
+from rowel.controller.service.entrance import calls
+from rowel.controller.service.entrance.host_gate import HostGate
+from rowel.controller.service.entrance.invitations import Membership
+from rowel.controller.service.handlers.table import HANDLERS
 from rowel.controller.service.role import Role
 from rowel.controller.service.subscriptions import Subscriptions
 from rowel.controller.state import hosts
@@ -63,10 +63,10 @@ class Listener:
             await server.stop(None)
 
     def _server(self, role: Role, checks: health.aio.HealthServicer) -> grpc.aio.Server:
-        membership = Membership(self._authority, self._endpoint.name)
+        invitations = Membership(self._authority, self._endpoint.name)
         keyed: dict[str, calls.Handler] = {
-            "InviteHost": membership.invite,
-            "RemoveHost": membership.remove,
+            "InviteHost": invitations.invite,
+            "RemoveHost": invitations.remove,
         }
         methods = calls.method_handlers(role, HostGate(), HANDLERS | keyed)
         server = serving.new_server(methods, checks, tls.SERVER_OPTIONS)
@@ -74,8 +74,8 @@ class Listener:
             "WatchLeadership": grpc.unary_stream_rpc_method_handler(
                 self._watch_leadership, None, pb.Leadership.SerializeToString
             ),
-            "Join": _certifying(role, "Join", membership.join),
-            "Renew": _certifying(role, "Renew", membership.renew),
+            "Join": _certifying(role, "Join", invitations.join),
+            "Renew": _certifying(role, "Renew", invitations.renew),
         }
         server.add_generic_rpc_handlers(
             [grpc.method_handlers_generic_handler(tls.MEMBERSHIP.full_name, between_hosts)]

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from rowel.controller.log.backup import Packer, Part
 from rowel.controller.service.context import Context
-from rowel.controller.service.replica import blobs_named
-from rowel.controller.service.state_folder import StateFolder
+from rowel.controller.service.storage.replica import blobs_named
+from rowel.controller.service.storage.state_folder import StateFolder
 from rowel.controller.state.entry import encode
 from rowel.model.errors import FailedPrecondition
 from rowel.model.identity import User

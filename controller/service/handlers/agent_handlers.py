@@ -6,8 +6,8 @@ from functools import partial
 
 import msgspec
 
-from rowel.controller.service import orders
 from rowel.controller.service.context import Context
+from rowel.controller.service.handlers import orders
 from rowel.controller.state import agent_reports, steps, strays
 from rowel.controller.state.transaction import Operation
 from rowel.model.assignment import Event, Report

@@ -5,10 +5,10 @@ import time
 from collections.abc import AsyncIterator, Iterator
 from contextlib import suppress
 
-from rowel.controller.service import views
 from rowel.controller.service.context import Context
-from rowel.controller.service.feed import Key
-from rowel.controller.service.job_columns import JobColumns, Row
+from rowel.controller.service.handlers import views
+from rowel.controller.service.handlers.feed import Key
+from rowel.controller.service.handlers.job_columns import JobColumns, Row
 from rowel.controller.state import selection
 from rowel.model.errors import InvalidArgument
 from rowel.model.identity import User

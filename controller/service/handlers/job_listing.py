@@ -6,8 +6,8 @@ from itertools import islice
 from operator import attrgetter
 from typing import Any, TypeVar
 
-from rowel.controller.service.job_columns import Batch, JobColumns, Row
-from rowel.controller.service.queue_order import USUAL_ORDER, QueueOrder
+from rowel.controller.service.handlers.job_columns import Batch, JobColumns, Row
+from rowel.controller.service.handlers.queue_order import USUAL_ORDER, QueueOrder
 from rowel.controller.state import selection
 from rowel.controller.state.selection import Match
 from rowel.controller.state.state import State

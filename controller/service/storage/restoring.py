@@ -14,8 +14,8 @@ from rowel.controller.log.etcd.log import EtcdLog
 from rowel.controller.log.etcd.store import Store
 from rowel.controller.log.etcd.term import campaign
 from rowel.controller.log.sqlite import SqliteLog
-from rowel.controller.service.replica import blobs_named
-from rowel.controller.service.state_folder import LOG_FILE, StateFolder, flush
+from rowel.controller.service.storage.replica import blobs_named
+from rowel.controller.service.storage.state_folder import LOG_FILE, StateFolder, flush
 from rowel.controller.state import configuration
 from rowel.controller.state.entry import decode, encode
 from rowel.controller.state.state import State

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from rowel.controller.service import (
+from rowel.controller.service.handlers import (
     accounting_handlers,
     advice_handlers,
     agent_handlers,

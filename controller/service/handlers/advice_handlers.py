@@ -7,8 +7,8 @@ from typing import TypeVar
 
 from rowel.controller.advice import estimates, explanations, impact, offers
 from rowel.controller.advice.trial import Trial
-from rowel.controller.service import cluster_handlers, job_handlers, views
 from rowel.controller.service.context import Context
+from rowel.controller.service.handlers import cluster_handlers, job_handlers, views
 from rowel.controller.state import reservations
 from rowel.controller.state.transaction import Rule
 from rowel.model.advice import Impact

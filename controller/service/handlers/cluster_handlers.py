@@ -5,9 +5,10 @@ import socket
 from collections.abc import AsyncIterator, Callable
 from functools import partial
 
-from rowel.controller.service import identity, views
+from rowel.controller.service import identity
 from rowel.controller.service.context import Context
-from rowel.controller.service.zones import find_zone
+from rowel.controller.service.handlers import views
+from rowel.controller.service.handlers.zones import find_zone
 from rowel.controller.state import configuration, nodes, partitions, reservations
 from rowel.controller.state.transaction import Rule, Transaction
 from rowel.model.cluster_info import ClusterInfo

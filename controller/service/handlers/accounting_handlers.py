@@ -11,7 +11,7 @@ from rowel.controller.accounting import history, search
 from rowel.controller.accounting.ledger import Ledger
 from rowel.controller.service import identity
 from rowel.controller.service.context import Context
-from rowel.controller.service.job_listing import CHUNK_BYTES
+from rowel.controller.service.handlers.job_listing import CHUNK_BYTES
 from rowel.controller.state import associations
 from rowel.model.accounting import JobSearch, Subject
 from rowel.model.associations import AssociationChanges, Associations, Consumption

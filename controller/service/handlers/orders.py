@@ -1,6 +1,6 @@
 """What an agent is told: the runs that belong on its node, and how to start their steps."""
 
-from rowel.controller.service import confinement
+from rowel.controller.service.handlers import confinement
 from rowel.controller.state.chores import hard_limit
 from rowel.controller.state.state import State
 from rowel.model.assignment import AssignedStep, Assignment, Launch, NodeOrders, Task

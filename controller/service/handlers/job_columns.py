@@ -6,7 +6,7 @@ from itertools import zip_longest
 from operator import attrgetter
 from typing import Any, NamedTuple
 
-from rowel.controller.service.queue_order import STATE_RANKS
+from rowel.controller.service.handlers.queue_order import STATE_RANKS
 from rowel.controller.service.scheduling import Scheduling
 from rowel.controller.state.requested import Size, requested_size
 from rowel.controller.state.state import State

@@ -6,9 +6,9 @@ from functools import partial, reduce
 import msgspec
 
 from rowel.controller.log.base import digest
-from rowel.controller.service import job_listing
 from rowel.controller.service.context import Context
-from rowel.controller.service.job_columns import JobColumns
+from rowel.controller.service.handlers import job_listing
+from rowel.controller.service.handlers.job_columns import JobColumns
 from rowel.controller.state import job_actions, job_updates, selection, steps, submission
 from rowel.controller.state.transaction import Rule
 from rowel.model.cluster_info import JobStatus

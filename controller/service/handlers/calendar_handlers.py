@@ -3,8 +3,8 @@
 import asyncio
 from itertools import islice
 
-from rowel.controller.service import views
 from rowel.controller.service.context import Context
+from rowel.controller.service.handlers import views
 from rowel.model.calendar import MAX_OCCURRENCES, Series
 from rowel.model.errors import InvalidArgument
 from rowel.model.identity import User

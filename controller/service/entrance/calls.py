@@ -7,9 +7,9 @@ from typing import Any, Protocol
 import grpc
 from google.protobuf.descriptor import MethodDescriptor
 
-from rowel.controller.service import request_sizes
-from rowel.controller.service.allowances import Allowance
 from rowel.controller.service.context import Context
+from rowel.controller.service.entrance import request_sizes
+from rowel.controller.service.entrance.allowances import Allowance
 from rowel.controller.service.identity import Users
 from rowel.controller.service.role import Role
 from rowel.controller.state.state import State

@@ -7,8 +7,8 @@ from pathlib import Path
 from rowel.controller.accounting.ledger import LEDGER_FILE, Ledger
 from rowel.controller.log.base import Log, digest
 from rowel.controller.log.sqlite import LOG, SqliteLog
-from rowel.controller.service.replica import Replica, blobs_named
-from rowel.controller.service.state_folder import LOG_FILE
+from rowel.controller.service.storage.replica import Replica, blobs_named
+from rowel.controller.service.storage.state_folder import LOG_FILE
 from rowel.model.errors import Damaged, NotFound
 
 

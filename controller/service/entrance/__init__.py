@@ -1,0 +1,1 @@
+"""How a call gets in: the listeners, who may ask, and how much."""

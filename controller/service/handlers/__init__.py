@@ -1,0 +1,1 @@
+"""What answers each call, and the views and listings that it is answered with."""

@@ -1,0 +1,1 @@
+"""A controller's own copy of the state: its folder, its replay, and its restoring."""
