@@ -38,7 +38,8 @@ from rowel.model.job_ids import JobId
 from rowel.model.job_spec import Payload
 from rowel.model.record import replace
 
-SUBMITTERS = 16
+SUBMITTERS, BATCH_SUBMITTERS, BATCH = 20, 2, 50
+SCRIPT = b"#!/bin/sh\n"
 EVERY_JOB = 1_000_000
 READ_SECONDS = 3
 
@@ -61,8 +62,11 @@ def figures(nodes: int) -> Iterator[Figure]:
 
         with controller(folder) as (pid, client):
             count = workload.JOBS_PER_NODE * nodes
-            seconds = timed(partial(submit, client, count))
-            yield Figure("Durable submissions over gRPC", count / seconds, "a second", "1,000")
+            singly = count // 20
+            rate = (count - singly) / timed(partial(submit_in_batches, client, count - singly))
+            yield Figure(f"Durable submissions, {BATCH} to a call", rate, "a second", "1,000")
+            rate = singly / timed(partial(submit, client, singly))
+            yield Figure("The last twentieth, one to a call", rate, "a second", "1,000")
             runs = [squeue_times(folder) for _ in range(6)][1:]  # the first starts the resident
             stop_residents(folder)
             whole, first = map(statistics.median, zip(*runs, strict=True))
@@ -116,10 +120,20 @@ def timed(work: Callable[[], object]) -> float:
 def submit(client: Client, count: int) -> None:
     def some(seed: int) -> None:
         for spec in islice(workload.jobs(seed), count // SUBMITTERS):
-            client.submit(spec, b"#!/bin/sh\n", Payload())
+            client.submit(spec, SCRIPT, Payload())
 
     with ThreadPoolExecutor(SUBMITTERS) as threads:
         list(threads.map(some, range(SUBMITTERS)))
+
+
+def submit_in_batches(client: Client, count: int) -> None:
+    def some(seed: int) -> None:
+        jobs = ((spec, SCRIPT, Payload()) for spec in workload.jobs(seed))
+        for _ in range(count // BATCH_SUBMITTERS // BATCH):
+            client.submit_together(list(islice(jobs, BATCH)))
+
+    with ThreadPoolExecutor(BATCH_SUBMITTERS) as threads:
+        list(threads.map(some, range(100, 100 + BATCH_SUBMITTERS)))
 
 
 def squeue_times(folder: Path) -> tuple[float, float]:

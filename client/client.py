@@ -57,6 +57,12 @@ class Client:
         found = self.call("ListOffers", partitions=partitions, account=account, submit_host=host)
         return from_wire(found, Offers)
 
+    def submit_together(self, jobs: Sequence[tuple[JobSpec, bytes, Payload | None]]) -> range:
+        """All or none. Returns their ids."""
+        fields = [dict(zip(("spec", "script", "payload"), job, strict=True)) for job in jobs]
+        first = self._change("SubmitJobs", submissions=fields).job_id
+        return range(first, first + len(jobs))
+
     def control_jobs(self, wanted: JobFilter, action: JobAction) -> Receipt:
         return self._change("ControlJobs", filter=wanted, action=action)
 

@@ -190,6 +190,14 @@ class SubmitJobRequest(_message.Message):
     payload: Payload
     def __init__(self, request_id: _Optional[str] = ..., spec: _Optional[_Union[JobSpec, _Mapping]] = ..., script: _Optional[bytes] = ..., payload: _Optional[_Union[Payload, _Mapping]] = ...) -> None: ...
 
+class SubmitJobsRequest(_message.Message):
+    __slots__ = ("request_id", "submissions")
+    REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
+    SUBMISSIONS_FIELD_NUMBER: _ClassVar[int]
+    request_id: str
+    submissions: _containers.RepeatedCompositeFieldContainer[SubmitJobRequest]
+    def __init__(self, request_id: _Optional[str] = ..., submissions: _Optional[_Iterable[_Union[SubmitJobRequest, _Mapping]]] = ...) -> None: ...
+
 class JobId(_message.Message):
     __slots__ = ("id", "tasks", "step")
     ID_FIELD_NUMBER: _ClassVar[int]

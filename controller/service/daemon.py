@@ -67,7 +67,7 @@ async def serve(
 
 def tune_interpreter() -> None:
     # A pass in its thread must not keep the interpreter from the callers for long.
-    sys.setswitchinterval(0.0005)
+    sys.setswitchinterval(0.0001)
     # A pass makes many objects and no cycles, and a collection stops every thread.
     gc.set_threshold(20_000, 10, 100)
 

@@ -21,8 +21,8 @@ Handler = Callable[..., Any]
 
 # These streams mostly wait. Every other is a listing.
 _FOLLOWED = ("WatchJob", "Watch", "WatchNode")
-# These answer in one message, and may read as much as a listing does.
-_LONG_READS = ("ListOccurrences", "ListAssociations")
+# These answer in one message, and may take as long as a listing does.
+_LONG_CALLS = ("ListOccurrences", "ListAssociations", "SubmitJobs")
 
 
 class Gate(Protocol):
@@ -67,7 +67,7 @@ class _Method:
             request, user = await self._opened(context.state, data, call)
             allowance = self._allowance(context, user)
             with allowance.holding(len(data)):
-                async with allowance.reads if self._method.name in _LONG_READS else allowance.calls:
+                async with allowance.reads if self._method.name in _LONG_CALLS else allowance.calls:
                     return await self._handle(context, request, user)
 
     async def _stream(self, data: bytes, call: Call) -> None:

@@ -32,6 +32,9 @@ class HostGate:
             request.spec.relay_host = str(_endpoint(state, host, call))
         elif method.name in ("SubmitJob", "TestJob"):  # AllocNodes goes by it
             request.spec.submit_host = host.name
+        elif method.name == "SubmitJobs":
+            for each in request.submissions:
+                each.spec.submit_host = host.name
         elif method.name == "ListOffers":
             request.submit_host = host.name
         uid, gid = tls.CALLER.unpack(vouched)

@@ -14,6 +14,7 @@ _MOST_ITEMS = {
     "ids": limits.MAX_JOB_IDS,
     **dict.fromkeys(("add", "remove", "users", "accounts"), limits.MAX_EDIT_ITEMS),
     **dict.fromkeys(("columns", "fields", "settings", "mail_types"), limits.MAX_COLUMNS),
+    "submissions": limits.MAX_SUBMISSIONS,
     "order": limits.MAX_SORT_KEYS,
 }
 
@@ -37,3 +38,6 @@ def check_lists(message: Message) -> None:
             raise InvalidArgument(f"the request's list of {field.name} has more than {most} items")
         elif field.message_type is job_pb2.JobId.DESCRIPTOR:
             arrays.check_together(each.tasks for each in value)
+        elif field.message_type is job_pb2.SubmitJobRequest.DESCRIPTOR:
+            for each in value:
+                check_lists(each)

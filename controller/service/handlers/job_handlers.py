@@ -10,12 +10,13 @@ from rowel.controller.service.context import Context
 from rowel.controller.service.handlers import job_listing
 from rowel.controller.service.handlers.job_columns import JobColumns
 from rowel.controller.state import job_actions, job_updates, selection, steps, submission
-from rowel.controller.state.transaction import Rule
+from rowel.controller.state.transaction import Rule, Transaction
 from rowel.model.cluster_info import JobStatus
 from rowel.model.errors import Cause, InvalidArgument, NotFound, PermissionDenied
 from rowel.model.identity import User
 from rowel.model.job import Job
 from rowel.model.job_control import JobAction, JobFilter
+from rowel.model.job_control import Receipt as Answer
 from rowel.model.job_environment import as_words, job_variables
 from rowel.model.job_ids import JobId
 from rowel.model.job_spec import JobChanges, JobSpec, Payload
@@ -29,6 +30,19 @@ from rowel.proto.wire import from_wire, to_wire
 
 async def submit_job(context: Context, request: pb.SubmitJobRequest, user: User) -> Receipt:
     return await context.change("submit job", request, user, *submission_rule(request))
+
+
+async def submit_jobs(context: Context, request: pb.SubmitJobsRequest, user: User) -> Receipt:
+    if not request.submissions:
+        raise InvalidArgument("no job is submitted")
+    parts = [submission_rule(each) for each in request.submissions]
+    blobs = {name: body for _, own in parts for name, body in own.items()}
+
+    def submit_all(tx: Transaction) -> Answer | None:
+        receipts = [rule(tx) for rule, _ in parts]
+        return receipts[0]
+
+    return await context.change("submit job", request, user, submit_all, blobs)
 
 
 def submission_rule(request: pb.SubmitJobRequest) -> tuple[Rule, dict[str, bytes]]:

@@ -17,6 +17,7 @@ from rowel.controller.service.handlers import (
 
 HANDLERS: dict[str, Callable[..., Any]] = {
     "SubmitJob": job_handlers.submit_job,
+    "SubmitJobs": job_handlers.submit_jobs,
     "ControlJobs": job_handlers.control_jobs,
     "UpdateJobs": job_handlers.update_jobs,
     "ListJobs": job_handlers.list_jobs,

@@ -297,3 +297,13 @@ def test_a_failed_pass_is_reported_and_the_next_one_runs(controller, channel, mo
         assert reasons() == ["None"]
     eventually(health, "SERVING")
     assert reasons()[0].startswith("Nodes required for job are DOWN")
+
+
+def test_jobs_that_are_submitted_together_are_all_taken_or_none(controller):
+    client, good = controller.client, (JOB, SCRIPT, None)
+    with pytest.raises(errors.InvalidArgument, match="no partition nosuch"):
+        client.submit_together([good, (replace(JOB, partitions=("nosuch",)), SCRIPT, None)])
+    with pytest.raises(errors.InvalidArgument, match="more than 64"):
+        client.submit_together([good] * 65)
+    assert client.submit_together([good, (JOB, b"#!/bin/other", None)]) == range(1, 3)
+    assert client.script(JobId(2)) == b"#!/bin/other"

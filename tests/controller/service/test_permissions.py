@@ -66,6 +66,8 @@ def submitting(**values):
 TAKEN, GONE = errors.AlreadyExists, errors.NotFound
 TABLE = [
     Row("SubmitJob", ANYONE, submitting()),
+    Row("SubmitJobs", ANYONE, {"submissions": [submitting()]}),
+    Row("SubmitJobs", ADMINISTRATORS, {"submissions": [submitting(), submitting(nice=-1)]}),
     Row("SubmitJob", ADMINISTRATORS, submitting(nice=-1)),
     Row("SubmitJob", ADMINISTRATORS, submitting(priority=9)),
     Row("SubmitJob", ADMINISTRATORS, submitting(admin_comment="mine")),
