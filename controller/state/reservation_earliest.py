@@ -22,8 +22,10 @@ def moved_to_earliest(
     """To where `count` nodes of the pool, and its licenses, are free for all of its length."""
     inventory, length = tx.state.demands.inventory, reservation.end - reservation.start
     times, busy = _busy_from(tx, reservation, pool)
-    plain = [] if reservation.layer else [r for r in rivals.others(tx, reservation) if not r.layer]
-    claims = [(each, inventory.mask(each.nodes) & pool) for each in plain]
+    # It might be booked under a maintenance, but its jobs would be fenced out.
+    layer, others = reservation.layer, rivals.others(tx, reservation)
+    barring = (each for each in others if each.layer > layer or each.layer == layer == 0)
+    claims = [(each, inventory.mask(each.nodes) & pool) for each in barring]
     claims = [(r, nodes) for r, nodes in claims if nodes or (r.licenses and reservation.licenses)]
 
     def when_jobs_allow(nodes: int) -> int:

@@ -238,6 +238,10 @@ class TestEarliest:
         assert self.book(core, nodes="n2") == (89, "n2")
         assert self.book(core, "m", nodes="n2", flags="MAINT") == (20, "n2")
 
+    def test_a_maintenance_is_waited_for(self, core):
+        core.reserve("x", nodes="n2", start=50, minutes=10, flags="MAINT")
+        assert self.book(core, node_count=1) == (60, "n2")
+
     def test_it_fits_between_occurrences_or_is_refused(self, core):
         core.reserve("x", nodes="n2", start=30, minutes=10, flags="HOURLY")
         with pytest.raises(RowelError, match="no window") as refusal:
