@@ -1,5 +1,6 @@
 """Reservations as iCalendar, and as a banner for those who log in."""
 
+import re
 import textwrap
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
@@ -15,6 +16,13 @@ from rowel.model.reservation import ReservationView, Window
 
 _BANNER_WIDTH = 78
 _LONGEST_NODE_LIST = 60
+
+
+class _Text(icalendar.vText):
+    """The library's own escaping turns a backslash and an N into a line break."""
+
+    def to_ical(self) -> bytes:
+        return re.sub(r"[\\;,]", r"\\\g<0>", self).replace("\n", "\\n").encode()
 
 
 def as_icalendar(cluster: str, calendar: Sequence[Series], now: int) -> bytes:
@@ -34,8 +42,8 @@ def as_icalendar(cluster: str, calendar: Sequence[Series], now: int) -> bytes:
                 "dtend": window.end,
             }.items():
                 event.add(name, datetime.fromtimestamp(instant, UTC))
-            event.add("summary", summary)
-            event.add("description", description)
+            event.add("summary", _Text(summary))
+            event.add("description", _Text(description))
             event.add("transp", "TRANSPARENT")  # it is the nodes that are busy, not the reader
             document.add_component(event)
     return bytes(document.to_ical())

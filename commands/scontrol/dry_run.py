@@ -100,7 +100,7 @@ def _cost(impact: Impact, verb: str) -> str:
     if verb == "deleted":
         return f"Deleting it gives back {hours}."
     idle = f", and leaves {impact.idle_cpu_hours:,.1f} more idle while its nodes drain"
-    return f"It sets aside {hours}{idle if impact.idle_cpu_hours else ''}."
+    return f"It sets aside {hours}{idle if round(impact.idle_cpu_hours, 1) else ''}."
 
 
 def _show_pending(page: prose.Page, impact: Impact) -> None:
