@@ -1,5 +1,6 @@
 import os
 import pwd
+import signal
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -20,6 +21,8 @@ settings.load_profile("seeded")
 
 
 def pytest_configure(config):
+    # A shell starts a background command with Ctrl-C ignored, and the commands would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     folder = residents.new_folder()
     os.environ["XDG_RUNTIME_DIR"] = str(folder)
     config.add_cleanup(lambda: residents.stop(folder))

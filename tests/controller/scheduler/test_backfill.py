@@ -198,3 +198,13 @@ class TestSeveralPartitions:
         core = Core(cluster=SPLIT)
         core.submit(partition="left,right", array="0-4", exclusive=True)
         assert core.states(*(f"1_{task}" for task in range(5))) == "R R R R PD"
+
+
+def test_past_the_depth_each_job_has_a_reason_and_a_short_one_still_passes():
+    core = Core("SchedulerParameters=bf_max_job_test=2")
+    core.submit(nodes=2, exclusive=True, minutes=60)
+    wide = [core.submit(nodes=4, exclusive=True, minutes=60) for _ in range(6)]
+    short = [core.submit(nodes=1, exclusive=True, minutes=30) for _ in range(3)]
+    assert [core.status(job) for job in wide] == ["PD Resources", *["PD Priority"] * 5]
+    assert [core.expected_start(job) for job in wide[:3]] == [60, 120, None]
+    assert [core.status(job) for job in short] == ["R n3", "R n4", "PD Priority"]

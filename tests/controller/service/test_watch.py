@@ -62,7 +62,7 @@ def test_one_that_falls_behind_the_feed_starts_afresh(client, monkeypatch):
     for _ in range(2):
         client.submit(HELD)
     client.control_jobs(JobFilter(states=("PENDING",)), JobAction(Verb.CANCEL))
-    news = next(each for each in rounds if each.jobs[0].state == "CANCELLED")
+    news = next(each for each in rounds if each.jobs[-1].state == "CANCELLED")
     assert (news.afresh, {job.state for job in news.jobs}) == (True, {"CANCELLED"})
 
     (kept,) = (each for each in living(feed.Feed) if each._watchers)
