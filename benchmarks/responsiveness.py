@@ -1,7 +1,6 @@
-"""How much an idle cluster costs, how soon a job starts, and how long a pass takes."""
+"""How much an idle cluster costs, and how soon a job starts."""
 
 import os
-import random
 import statistics
 import subprocess
 import sys
@@ -15,22 +14,12 @@ from tabulate import tabulate
 
 from rowel.client.client import Client
 from rowel.client.connection import Connection
-from rowel.controller.scheduler.backfill import Pass
-from rowel.controller.state import configuration, starts, submission
-from rowel.controller.state.state import State
-from rowel.controller.state.transaction import Transaction
-from rowel.model.conf.config import Config
-from rowel.model.conf.settings import Settings
-from rowel.model.identity import User
-from rowel.model.job_spec import JobSpec, Payload, Shape
-from rowel.model.node import NodeSpec
-from rowel.model.partition import Partition
+from rowel.model.job_spec import JobSpec, Payload
 
 BIN = Path(sys.executable).parent
 NODES = int(sys.argv[1]) if sys.argv[1:] else 6
 IDLE_SECONDS = 30
 STARTS = 50
-NOW = 2_000_000_000
 
 
 def live_figures() -> Iterator[tuple[str, str]]:
@@ -89,30 +78,5 @@ def start_delays(folder: str) -> Iterator[float]:
         yield 1000 * (float(Path(folder, "started").read_text()) - submitted)
 
 
-def pass_figures(nodes: int, jobs: int) -> Iterator[tuple[str, str]]:
-    """A full cluster, and a queue of mixed shapes and lengths."""
-    specs = tuple(NodeSpec(f"n{i}", cpus=64, sockets=64, memory=256_000) for i in range(nodes))
-    everything = Partition("all", tuple(spec.name for spec in specs), default=True)
-    tx = Transaction(State(), NOW, User(0, 0, "root", "root"))
-    configuration.start_with(tx, Config(Settings(max_job_count=jobs), specs, (everything,)))
-    choose = random.Random(1).choice
-    for _ in range(jobs):
-        count = choose([1, 1, 1, 2, 4])
-        shape = Shape(
-            count, count, cpus_per_task=choose([8, 32, 64]), memory_per_cpu=choose([1000, 4000])
-        )
-        submission.submit(tx, JobSpec(shape=shape, time_limit=3600 * choose([1, 4, 12, 48])))
-    starts.carry_out(tx, Pass(tx.state.snapshot(), NOW).decide())
-
-    began = time.perf_counter()
-    scheduling = Pass(tx.state.snapshot(), NOW + 60)
-    waiting = len(scheduling.decide().waits)
-    decided = time.perf_counter()
-    scheduling.forecast()
-    times = f"{1000 * (decided - began):.0f} ms, {1000 * (time.perf_counter() - decided):.0f} ms"
-    yield f"{nodes} nodes, {waiting} jobs waiting: to decide, to forecast", times
-
-
 if __name__ == "__main__":
-    rows = [*live_figures(), *pass_figures(10, 1000), *pass_figures(1000, 10_000)]
-    print(tabulate(rows, tablefmt="plain"))
+    print(tabulate(live_figures(), tablefmt="plain"))

@@ -191,7 +191,7 @@ def main(nodes: int) -> None:
         )
         rows.append((full.measure, full.unit, tenth.value, full.value, full.target, growth))
     headers = ("", "Unit", f"{nodes // 10:,} nodes", f"{nodes:,} nodes", "Target", "Growth")
-    print(tabulate(rows, headers, "plain", floatfmt=("", "", ",.4g", ",.4g", "", ".1f")))
+    print(tabulate(rows, headers, "plain", floatfmt=("", "", ",.4g", ",.4g", ",g", ".1f")))
 
 
 if __name__ == "__main__":
