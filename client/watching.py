@@ -14,7 +14,7 @@ from rowel.model.arrays import TaskSet
 from rowel.model.errors import Cause, InvalidArgument, NotFound, Unavailable
 from rowel.model.job import UNFINISHED_STATES
 from rowel.model.job_control import JobFilter
-from rowel.model.job_ids import JobId
+from rowel.model.job_ids import JobId, tasks_named
 from rowel.model.limits import UNLIMITED
 from rowel.model.node import Node
 from rowel.model.reservation import ReservationView
@@ -175,10 +175,8 @@ def _from_accounting(client: Client, ids: tuple[JobId, ...]) -> Iterator[Job]:
     for page in client.search_jobs(JobSearch(ids, start=0), records.PAST_JOB_COLUMNS):
         for values in zip(*page.values(), strict=True):
             row = SimpleNamespace(**dict(zip(page, values, strict=True)))
-            named = [each.tasks for each in ids if each.id in (row.array_id, row.job_id)]
-            if row.array_tasks and all(named):
-                tasks = TaskSet.parse(row.array_tasks).common(TaskSet.parse(",".join(named)))
-                row.array_tasks = str(tasks)
+            if row.array_tasks and (named := tasks_named(ids, row.array_id, row.job_id)):
+                row.array_tasks = str(TaskSet.parse(row.array_tasks).common(named))
             if row.end_time != UNLIMITED and row.state != "REQUEUED":
                 yield records.past_job_of(row)
 

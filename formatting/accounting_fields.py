@@ -8,7 +8,7 @@ from rowel.formatting import accounting_values as values
 from rowel.formatting.accounting_values import AccountingStyle
 from rowel.formatting.fields import constant, or_else
 from rowel.formatting.job_values import sluid
-from rowel.formatting.ruled import Column, Columns, column
+from rowel.formatting.ruled import Column, Columns, column, empty_columns
 from rowel.model.accounting import WHOLE_JOB
 from rowel.model.associations import NORMAL_QOS
 from rowel.model.durations import long_duration
@@ -172,7 +172,7 @@ _COLUMNS = [
     column("WCKey", 10, "wckey"),
     _of_job("WCKeyID", 10, "", constant("0")),
     column("WorkDir", 20, "work_dir"),
-    *(column(name, int(width)) for name, width in (word.split(":") for word in _EMPTY.split())),
+    *empty_columns(_EMPTY),
 ]
 
 ACCOUNTING_FIELDS = Columns(

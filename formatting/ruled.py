@@ -30,6 +30,11 @@ def column(
     return Column("", name, header or name, sources, render, "", Cut.ALWAYS, is_state, width)
 
 
+def empty_columns(words: str) -> list[Column]:
+    """From words of the form `name:width`."""
+    return [column(name, int(width)) for name, width in (w.split(":") for w in words.split())]
+
+
 class UnknownColumn(InvalidArgument):
     def __init__(self, name: str) -> None:
         super().__init__(f'Invalid field requested: "{name}"')

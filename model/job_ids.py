@@ -1,6 +1,7 @@
 """How users name jobs: `12`, `12_3`, `12_[0-5]`, `12.batch`."""
 
 import re
+from collections.abc import Iterable
 
 from rowel.model.arrays import TaskSet
 from rowel.model.errors import Cause, InvalidArgument
@@ -35,6 +36,12 @@ class JobId(Record, frozen=True):
     def __str__(self) -> str:
         tasks = self.tasks and ("_{}" if self.tasks.isdigit() else "_[{}]").format(self.tasks)
         return f"{self.id}{tasks}{self.step and '.'}{self.step}"
+
+
+def tasks_named(ids: Iterable[JobId], array_id: int, job_id: int) -> TaskSet | None:
+    """The tasks to which the ids narrow an array's record. None if they leave it whole."""
+    named = [each.tasks for each in ids if each.id in (array_id, job_id)]
+    return TaskSet.parse(",".join(named)) if named and all(named) else None
 
 
 def split_job_ids(text: str) -> list[str]:

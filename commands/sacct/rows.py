@@ -6,6 +6,7 @@ from typing import Any
 
 from rowel.model.accounting import NO_TASK, JobRow, JobSearch
 from rowel.model.arrays import TaskSet
+from rowel.model.job_ids import tasks_named
 
 Page = dict[str, Sequence[Any]]
 
@@ -50,10 +51,9 @@ def _task_rows(page: Page, search: JobSearch, apart: bool) -> Iterator[dict[str,
             yield row
             continue
         tasks = TaskSet.parse(row["array_tasks"])
-        named = [each.tasks for each in search.ids if each.id in (row["array_id"], row["job_id"])]
-        narrowed = bool(named) and all(named)
-        tasks = tasks.common(TaskSet.parse(",".join(named))) if narrowed else tasks
-        if apart or (narrowed and len(tasks) == 1):
+        named = tasks_named(search.ids, row["array_id"], row["job_id"])
+        tasks = tasks.common(named) if named else tasks
+        if apart or (named and len(tasks) == 1):
             yield from (row | {"array_task": task, "array_tasks": ""} for task in tasks)
         else:
             yield row | {"array_task": NO_TASK, "array_tasks": str(tasks)}

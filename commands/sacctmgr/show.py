@@ -9,7 +9,7 @@ from rowel.commands.options import Arguments
 from rowel.commands.refusals import Exit
 from rowel.commands.sacctmgr.words import Words, expanded
 from rowel.formatting.association_tree import Branch, branches
-from rowel.formatting.ruled import Columns, UnknownColumn, column
+from rowel.formatting.ruled import Columns, UnknownColumn, column, empty_columns
 from rowel.model.associations import NORMAL_QOS, Account, AdminLevel, Associations, Member
 from rowel.model.record import replace
 
@@ -55,7 +55,7 @@ FIELDS = Columns(
         column("QOS", 20, "qos"),
         column("Shares", 9, "shares", header="Share"),
         column("User", 10, "user"),
-        *(column(name, int(width)) for name, width in (w.split(":") for w in _EMPTY.split())),
+        *empty_columns(_EMPTY),
     ],
     aliases={
         "acct": "Account",

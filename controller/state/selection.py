@@ -8,6 +8,7 @@ from typing import NamedTuple
 from rowel.controller.state.state import State
 from rowel.model.arrays import TaskSet
 from rowel.model.errors import Cause, InvalidArgument
+from rowel.model.identity import User
 from rowel.model.job import STATE_CODES, Job, JobState
 from rowel.model.job_control import JobFilter
 from rowel.model.job_ids import JobId
@@ -89,6 +90,12 @@ def predicate(state: State, wanted: JobFilter, now: int) -> Callable[[Job], bool
     ]
     active = [test for is_set, test in tests if is_set]
     return reduce(_both, active) if active else lambda job: True
+
+
+def visible(state: State, wanted: JobFilter, user: User, now: int) -> Callable[[Job], bool]:
+    """`predicate`, less the jobs whose partitions are all hidden from the user."""
+    passes, hidden = predicate(state, wanted, now), state.hidden_from(user)
+    return _both(passes, lambda job: not hidden.issuperset(job.partitions)) if hidden else passes
 
 
 def _both(first: Callable[[Job], bool], second: Callable[[Job], bool]) -> Callable[[Job], bool]:

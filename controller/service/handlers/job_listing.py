@@ -48,7 +48,11 @@ async def chunks(
         for job_id in wanted.ids:
             if job_id.id not in state.jobs and not state.has_array(job_id.id):
                 raise NotFound(f"there is no job {job_id}", Cause.INVALID_JOB_ID)
-    shown = _filter(state, wanted, request, user, now)
+    shown = (
+        selection.predicate(state, wanted, now)
+        if request.include_hidden
+        else selection.visible(state, wanted, user, now)
+    )
     size = min(CHUNK_ROWS, _CHUNK_CELLS // max(len(readers), 1))
 
     reshaped = request.row_per_task or request.row_per_partition or request.row_per_step
@@ -66,16 +70,6 @@ async def chunks(
     async for batch in batches:
         for chunk in _packed(batch, readers):
             yield chunk
-
-
-def _filter(
-    state: State, wanted: JobFilter, request: job_pb2.ListJobsRequest, user: User, now: int
-) -> Callable[[Job], bool]:
-    passes = selection.predicate(state, wanted, now)
-    hidden = state.hidden_from(user)
-    if request.include_hidden or not hidden:
-        return passes
-    return lambda job: passes(job) and not hidden.issuperset(job.partitions)
 
 
 def _check_task_rows(matches: list[Match], shown: Callable[[Job], bool]) -> None:

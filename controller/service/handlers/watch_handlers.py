@@ -90,11 +90,9 @@ class _Watcher:
                     array = job.array and replace(job.array, tasks=tasks or job.array.tasks)
                     yield replace(job, array=array)
             return
-        passes, hidden = selection.predicate(state, wanted, now), state.hidden_from(self._user)
+        shown = selection.visible(state, wanted, self._user, now)
         ids = state.jobs if changed is None else (key for key in changed if isinstance(key, int))
-        for job in filter(None, map(state.jobs.get, ids)):
-            if passes(job) and not hidden.issuperset(job.partitions):
-                yield job
+        yield from filter(shown, filter(None, map(state.jobs.get, ids)))
 
     def _cluster(self, changed: set[Key] | None, now: int) -> watch_pb2.Changes:
         state = self._context.state
