@@ -16,7 +16,7 @@ from rowel.controller.state import admission, submission
 from rowel.model.advice import Offer, Offers
 from rowel.model.durations import MINUTE, planned_length, short_duration
 from rowel.model.errors import Cause, InvalidArgument, RowelError
-from rowel.model.gpus import GPU
+from rowel.model.gpus import GPU, gpu_count
 from rowel.model.identity import User
 from rowel.model.job import Job
 from rowel.model.job_spec import JobSpec, Shape
@@ -101,7 +101,7 @@ class _Place:
             planned_length(self._longest) // MINUTE,
             cpus,
             max((kind.memory for kind in kinds), default=0) if self._counts_memory else 0,
-            max((sum(g.count for g in k.gres if g.kind == GPU) for k in kinds), default=0),
+            max((gpu_count(kind.gres) for kind in kinds), default=0),
             members.bit_count(),
             cpus * members.bit_count(),
         )
@@ -136,7 +136,7 @@ class _Place:
             nodes=len(slot.shares),
             cpus=sum(share.cpus for share in slot.shares),
             memory=sum(share.memory for share in slot.shares),
-            gpus=sum(g.count for share in slot.shares for g in share.gres if g.kind == GPU),
+            gpus=sum(gpu_count(share.gres) for share in slot.shares),
             time_limit=slot.time_limit,
             options=tuple(_options(self._sized(self._spec, size))),
         )

@@ -37,10 +37,6 @@ class Role:
         self._calls: set[asyncio.Timeout] = set()
 
     @property
-    def position(self) -> int:
-        return self.state.position
-
-    @property
     def leading(self) -> bool:
         tenure = self._tenure
         return self._context is not None and (tenure is None or tenure.holds)

@@ -4,7 +4,7 @@ from functools import reduce
 from itertools import islice
 from operator import or_
 
-from rowel.controller.scheduler.counts import indexes
+from rowel.controller.scheduler.counts import indexes, mask_of
 from rowel.controller.state import reservation_portions as portions
 from rowel.controller.state import reservation_rivals as rivals
 from rowel.controller.state.reservation_earliest import moved_to_earliest
@@ -198,7 +198,7 @@ def _counted(
         place = _partition(tx, reservation).name
         detail = f"partition {place} is busy: {len(chosen)} of {count} nodes can be had"
         raise FailedPrecondition(detail, Cause.NODES_BUSY)
-    return _chosen(tx, replace(reservation, nodes=inventory.names(sum(1 << i for i in chosen))))
+    return _chosen(tx, replace(reservation, nodes=inventory.names(mask_of(chosen))))
 
 
 def _choice(tx: Transaction, reservation: Reservation, count: int, fresh: bool) -> tuple[int, int]:

@@ -13,6 +13,7 @@ from rowel.controller.state import configuration, nodes, partitions, reservation
 from rowel.controller.state.transaction import Rule, Transaction
 from rowel.model.cluster_info import ClusterInfo
 from rowel.model.conf.setting_keys import shown_settings
+from rowel.model.host import Endpoint
 from rowel.model.identity import User
 from rowel.model.job_control import Receipt as Answer
 from rowel.model.node import NodeChanges
@@ -114,7 +115,7 @@ async def describe_cluster(
     context: Context, request: cluster_pb2.DescribeClusterRequest, user: User
 ) -> cluster_pb2.ClusterInfo:
     state, settings = context.state, context.state.settings
-    host = next(iter(settings.controller_hosts), socket.gethostname()).partition("(")[0]
+    host = Endpoint.parse(next(iter(settings.controller_hosts), socket.gethostname())).name
     info = ClusterInfo(
         settings.cluster_name,
         host,

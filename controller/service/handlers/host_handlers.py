@@ -1,4 +1,4 @@
-"""The calls about hosts that need no key. membership.py has the others."""
+"""The calls about hosts that need no key. entrance/invitations.py has the others."""
 
 from collections import defaultdict
 from typing import NoReturn
