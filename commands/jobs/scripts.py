@@ -36,6 +36,8 @@ def directives(
     script: bytes, name: str, prefixes: tuple[bytes, ...] = (SBATCH, SLURM), commands: int = 0
 ) -> list[str]:
     """The words of the directives that follow at most so many commands. No shell ever sees them."""
+    if not any(prefix in script for prefix in prefixes):
+        return []
     words = []
     for number, line in enumerate(script.split(b"\n"), 1):
         if prefix := next(filter(line.startswith, prefixes), None):
@@ -48,7 +50,7 @@ def directives(
 
 def pbs_directives(script: bytes, name: str) -> list[str]:
     """As sbatch's own options."""
-    words = directives(script, name, (_PBS,), _COMMANDS_BEFORE_PBS) if _PBS in script else []
+    words = directives(script, name, (_PBS,), _COMMANDS_BEFORE_PBS)
     try:
         return pbs.as_sbatch_words(words)
     except InvalidArgument as error:

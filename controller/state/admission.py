@@ -61,8 +61,10 @@ def check_values(spec: JobSpec) -> None:
 
 def usable_reservations(state: State, spec: JobSpec, user: User, now: int) -> list[Reservation]:
     """Each that the job names must be open to it."""
+    if not spec.reservation:
+        return []
     names = unique(spec.reservation.split(","))
-    if spec.reservation and "" in names:
+    if "" in names:
         raise InvalidArgument(f"{spec.reservation!r} lacks a name", Cause.INVALID_RESERVATION)
     each = (replace(spec, reservation=name) for name in names)
     return list(filter(None, (usable_reservation(state, one, user, now) for one in each)))
