@@ -37,6 +37,12 @@ AFTER_SNAPSHOT = [
     "sbatch -J member --reservation=course -A cells --wrap true",
     "sbatch -J sweep -a 0-99:3%4 -d afterok:2 -p extra --wrap true",
     "scancel 4_6",
+    "sacctmgr -i add account science Description=lab",
+    "sacctmgr -i add user root Account=science",
+    "scontrol create reservation ReservationName=weekly StartTime=2080-01-01T08:00 Duration=60"
+    " Nodes=n1 Users=root 'Recurrence=FREQ=WEEKLY;BYDAY=MO,TH;COUNT=6'",
+    "scontrol create reservation ReservationName=part StartTime=2081-01-01 Duration=60 Nodes=n2"
+    " CoreCnt=2 Licenses=solver:1 Users=root",
 ]
 QUESTIONS = [
     "squeue -h -t all -S i -o '%i|%j|%u|%T|%P|%v|%a|%l|%D|%m|%f|%E|%k|%b|%W|%V'",
@@ -45,23 +51,24 @@ QUESTIONS = [
     "sinfo -h -R -o '%N|%E|%u|%H'",
     "scontrol show reservations",
     "scontrol write batch_script 2 -",
+    "sacct -nP -j 1 -o JobID,JobName,State,ExitCode,Submit,Start,End,NodeList,AllocTRES",
+    "sacctmgr -nP show associations format=Account,User",
 ]
 
 
 def freeze(folder):
     folder.mkdir()
     with Cluster(SETTINGS, NODES) as cluster:
+        del cluster.environment["XDG_RUNTIME_DIR"]  # jobs keep their environment
+        cluster.environment["ROWEL_RESIDENT"] = "0"
         for line in BEFORE_SNAPSHOT:
             cluster.shell(line)
-        for number in range(150):  # enough to outweigh the log, so that a snapshot is taken
-            cluster.out(f"scontrol update JobId=2 Comment={number}{'x' * 60_000}")
-            with closing(sqlite3.connect(cluster.folder / "state/rowel.db")) as db:
-                if db.execute("SELECT count(*) FROM snapshot").fetchone() != (0,):
-                    break
+        # A restored log begins with a snapshot.
+        assert cluster.shell("rowel backup early && rowel restore --force early").status == 0
         for line in AFTER_SNAPSHOT:
             cluster.out(line)
         answers = {line: cluster.out(line) for line in QUESTIONS}
-        cluster.shell("rowel down")
+        assert cluster.shell(f"rowel backup {folder}/cluster.backup && rowel down").status == 0
         for database in (cluster.folder / "state").glob("rowel*.db"):
             with closing(sqlite3.connect(shutil.copy(database, folder))) as db:
                 db.execute("VACUUM")
@@ -78,4 +85,4 @@ def descriptors():
 
 
 if __name__ == "__main__":
-    freeze(Path(sys.argv[1]))
+    freeze(Path(sys.argv[1]).absolute())

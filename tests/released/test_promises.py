@@ -57,6 +57,19 @@ def test_its_cluster_comes_back_and_runs_its_jobs(release):
             cluster.await_file("slurm-2.out", "held\n")
 
 
+@pytest.mark.parametrize(
+    "backup", sorted(Path(__file__).parent.glob("*/*.backup")), ids=lambda path: path.parent.name
+)
+def test_its_backup_is_restored(backup):
+    recorded = json.loads((backup.parent / "cluster.json").read_text())
+    cluster = Cluster(recorded["settings"], recorded["nodes"])
+    restored = cluster.shell(f"rowel restore {backup}")
+    assert restored.status == 0, restored.err
+    with cluster:
+        for question, answer in recorded["answers"].items():
+            assert cluster.out(question) == answer
+
+
 @each_release
 def test_its_calls_and_fields_are_all_there(release):
     for file in FileDescriptorSet.FromString((release / "descriptors.pb").read_bytes()).file:
