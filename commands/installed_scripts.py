@@ -1,12 +1,11 @@
-"""Finishing the commands' scripts, whose first line an installer writes and a package cannot.
+"""Making the commands' scripts quick, which a package cannot ask its installer to do.
 
-pip writes a line that the kernel cannot read if the interpreter's path is long or has a space.
-And it drops the line's options, though `site` takes a quarter of the interpreter's start.
+The script that pip 23 writes imports `re`, and any script starts with `site`. Together they take
+longer than all the rest of a small request.
 """
 
 import os
 import re
-import shlex
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -14,40 +13,45 @@ from pathlib import Path
 import rowel
 from rowel.commands import MODULES
 
-_MAX_FIRST_LINE = 255
-_AS_INSTALLED = re.compile(
-    r"#!(?P<python>/.*?)(?: -(?P<flags>[A-Za-z]+))?\n"
-    r"(?P<body>from rowel\.commands\.launcher import launch\n[\s\S]*)"
-)
+# For an interpreter whose path is long or has a space, installers write a shell script instead.
+_FIRST_LINE = re.compile(r"#!(?P<python>/\S*/python[^/\s]*)(?: -(?P<flags>[A-Za-z]+))?\n")
+_QUICK_SCRIPT = """\
+#!{python} -{flags}PS
+import sys
+
+sys.path.append({packages!a})
+from rowel.commands.launcher import launch
+
+launch("{name}")
+"""
 
 
 def finish(folder: Path) -> None:
-    """A script that cannot be written stays as it is."""
-    for path in (folder / name for name in MODULES):
-        with suppress(OSError):
-            if text := _finished(os.fsdecode(path.read_bytes())):
-                draft = path.with_name(f".{path.name}.{os.getpid()}")
-                try:
-                    draft.write_bytes(os.fsencode(text))
-                    found = path.stat()
-                    os.chown(draft, found.st_uid, found.st_gid)
-                    draft.chmod(found.st_mode)
-                    draft.replace(path)
-                finally:
-                    draft.unlink(missing_ok=True)
-
-
-def _finished(script: str) -> str | None:
-    found = _AS_INSTALLED.fullmatch(script)
-    if not found:
-        return None
-    line = f"#!{found['python']} -{found['flags'] or ''}PS"
-    if " " in found["python"] or len(os.fsencode(line)) > _MAX_FIRST_LINE:
-        # A command to the shell, and a string to Python.
-        start = f"'''exec' {shlex.quote(found['python'])} \"$0\" \"$@\"\n' '''"
-        return f"#!/bin/sh\n{start}\n{found['body']}"
+    """A script that cannot be written stays as it is, and works as it is."""
     # Outside a virtual environment the files may be a package manager's, which checks them.
-    if not Path(rowel.__file__).is_relative_to(sys.prefix) or sys.prefix == sys.base_prefix:
+    if sys.prefix == sys.base_prefix or not Path(rowel.__file__).is_relative_to(sys.prefix):
+        return
+    for name in MODULES:
+        with suppress(OSError):
+            if text := _quick(name, os.fsdecode((folder / name).read_bytes())):
+                _replace(folder / name, os.fsencode(text))
+
+
+def _quick(name: str, script: str) -> str | None:
+    found = _FIRST_LINE.match(script)
+    if not found or f"\nfrom rowel.commands.launcher import {name}\n" not in script:
         return None
     packages = str(Path(rowel.__file__).parents[1])
-    return f"{line}\nimport sys\n\nsys.path.append({packages!a})\n{found['body']}"
+    return _QUICK_SCRIPT.format(name=name, packages=packages, **found.groupdict(""))
+
+
+def _replace(path: Path, content: bytes) -> None:
+    """In one step, since users may be starting it."""
+    draft, found = path.with_name(f".{path.name}.{os.getpid()}"), path.stat()
+    try:
+        draft.write_bytes(content)
+        os.chown(draft, found.st_uid, found.st_gid)
+        draft.chmod(found.st_mode)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

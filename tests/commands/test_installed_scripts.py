@@ -1,39 +1,57 @@
 import os
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
 
 import rowel
-from rowel.commands import installed_scripts
+from rowel.commands import MODULES, installed_scripts
 
-BODY = 'from rowel.commands.launcher import launch\n\nlaunch("sinfo")\n'
+BODY = "import re\nfrom rowel.commands.launcher import sinfo\nsinfo()\n"
 
 
-def finished(folder, first_line):
+@pytest.fixture(autouse=True)
+def in_a_virtual_environment(monkeypatch):
+    monkeypatch.setattr(sys, "prefix", str(Path(rowel.__file__).parents[1]))
+
+
+def finished(folder, text):
     script = folder / "sinfo"
-    script.write_text(f"{first_line}\n{BODY}")
+    script.write_text(text)
     script.chmod(0o755)
     for _ in range(2):
         installed_scripts.finish(folder)
     environment = os.environ | {"ROWEL_RESIDENT": "0"}
     assert subprocess.check_output([script, "-V"], env=environment).startswith(b"slurm ")
-    return script.read_text().partition("\n")[0]
+    return script.read_text()
 
 
-def test_a_path_with_a_space_is_mended(tmp_path):
-    (tmp_path / "my env").symlink_to(sys.prefix)
-    python = tmp_path / "my env" / Path(sys.executable).relative_to(sys.prefix)
-    assert finished(tmp_path, f"#!{python}") == "#!/bin/sh"
+def test_every_command_is_an_entry_point():
+    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
+    assert set(project["scripts"]) == {"rowel", *MODULES}
+    assert all(project["scripts"][name] == f"rowel.commands.launcher:{name}" for name in MODULES)
 
 
 @pytest.mark.parametrize(("given", "expected"), [("", " -PS"), (" -E", " -EPS")])
-def test_site_is_put_off_in_a_virtual_environment(tmp_path, monkeypatch, given, expected):
-    monkeypatch.setattr(sys, "prefix", str(Path(rowel.__file__).parents[1]))
-    assert finished(tmp_path, f"#!{sys.executable}{given}") == f"#!{sys.executable}{expected}"
+def test_site_is_put_off(tmp_path, given, expected):
+    script = finished(tmp_path, f"#!{sys.executable}{given}\n{BODY}")
+    assert script.startswith(f"#!{sys.executable}{expected}\n")
+    assert "import re\n" not in script
+
+
+def test_a_script_that_starts_in_the_shell_is_left_alone(tmp_path):
+    script = f"#!/bin/sh\n'''exec' \"{sys.executable}\" \"$0\" \"$@\"\n' '''\n{BODY}"
+    assert finished(tmp_path, script) == script
+
+
+def test_somebody_elses_script_is_left_alone(tmp_path):
+    script = f"#!{sys.executable}\nprint('slurm 22.05')\n"
+    assert finished(tmp_path, script) == script
 
 
 def test_a_system_wide_script_is_left_alone(tmp_path, monkeypatch):
-    monkeypatch.setattr(sys, "prefix", sys.base_prefix)
-    assert finished(tmp_path, f"#!{sys.executable}") == f"#!{sys.executable}"
+    monkeypatch.setattr(sys, "base_prefix", sys.prefix)
+    script = f"#!{sys.executable}\n{BODY}"
+    assert finished(tmp_path, script) == script

@@ -96,6 +96,12 @@ def test_pip(sources, source, home):
     check_install(home, home)
 
 
+def test_a_path_with_a_space(sources, home):
+    (home := home / "my env").mkdir()
+    pip_install(home, sources["wheel"])
+    check_install(home, home)
+
+
 @pytest.mark.parametrize("source", ["wheel", "sdist", "git"])
 def test_pipx(sources, source, home):
     folders = {"PIPX_HOME": f"{home}/pipx", "PIPX_BIN_DIR": f"{home}/bin", "HOME": str(home)}
