@@ -88,16 +88,32 @@ async def translating(call: Call, method: str, daemon: str) -> AsyncIterator[Non
     """Gives each error its code."""
     try:
         yield
-    except RowelError as error:
-        await call.abort(*as_status(error))
-    except (msgspec.ValidationError, DecodeError) as error:
-        await call.abort(*as_status(InvalidArgument(f"malformed request: {error}")))
-    except (grpc.aio.BaseError, grpc.RpcError):
-        pass  # the caller has hung up
-    except Exception:
-        logger.exception("%s failed", method)
-        fault = RowelError(f"the {daemon} met a fault; its log has the details")
-        await call.abort(*as_status(fault))
+    except Exception as error:
+        if refusal := _refusal(error, method, daemon):
+            code, details, trailer = as_status(refusal)
+            call.set_code(code)  # `abort` raises an error that the call would keep, in a cycle
+            call.set_details(details)
+            call.set_trailing_metadata(trailer)
+        _let_go(error)
+
+
+def _refusal(error: Exception, method: str, daemon: str) -> RowelError | None:
+    if isinstance(error, RowelError):
+        return error
+    if isinstance(error, msgspec.ValidationError | DecodeError):
+        return InvalidArgument(f"malformed request: {error}")
+    if isinstance(error, grpc.aio.BaseError | grpc.RpcError):
+        return None  # the caller has hung up
+    logger.error("%s failed", method, exc_info=error)
+    return RowelError(f"the {daemon} met a fault; its log has the details")
+
+
+def _let_go(error: BaseException | None) -> None:
+    """An error holds its frames, and they the request and often the error itself. The collector
+    counts objects and not bytes, and so would leave gigabytes of such cycles.
+    """
+    while error is not None:
+        error.__traceback__, error = None, error.__context__
 
 
 async def report_health(checks: health.aio.HealthServicer, healthy: Callable[[], bool]) -> None:

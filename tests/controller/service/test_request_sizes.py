@@ -45,6 +45,8 @@ PAST_LIMITS = [
     ("SubmitJob", job(environment=[b"x" * limits.MAX_ENVIRONMENT_BYTES]), "environment is larger"),
     ("TestJob", job(bytes(limits.MAX_SUBMISSION_BYTES)), "request is larger"),
     ("SubmitJob", job(arguments=[b""] * (limits.MAX_LIST_ITEMS + 1)), "list of arguments"),
+    ("SubmitJob", job(environment=[b""] * 1_000_000), "more than 600000 values"),
+    ("SubmitJobs", {"submissions": [job(arguments=[b""] * 10_000)] * 64}, "600000 values"),
     ("GetHistory", {"name": "x" * limits.MAX_REQUEST_BYTES}, "request is larger"),
     ("ListJobs", naming(*[{}] * (limits.MAX_JOB_IDS + 1)), "list of ids"),
     ("ListJobs", {"columns": ["id"] * (limits.MAX_COLUMNS + 1)}, "list of columns"),
@@ -79,6 +81,11 @@ def test_a_script_and_an_environment_may_both_be_at_their_limits(client):
     script = SCRIPT.ljust(limits.MAX_SCRIPT_BYTES)
     payload = Payload((), (b"A=".ljust(limits.MAX_ENVIRONMENT_BYTES - 16),))
     assert client.script(JobId(client.submit(HELD, script, payload).job_id)) == script
+
+
+def test_a_job_may_have_the_most_arguments_and_the_most_variables(client):
+    payload = Payload((b"a",) * limits.MAX_LIST_ITEMS, (b"A=",) * limits.MAX_LIST_ITEMS)
+    assert client.submit(HELD, SCRIPT, payload).job_id
 
 
 def tasks_listed(client, *tasks, **switches):
