@@ -11,7 +11,7 @@ from rowel.controller.accounting import history, search
 from rowel.controller.accounting.ledger import Ledger
 from rowel.controller.service import identity
 from rowel.controller.service.context import Context
-from rowel.controller.service.handlers.job_listing import CHUNK_BYTES
+from rowel.controller.service.handlers.chunking import CHUNK_BYTES, halved
 from rowel.controller.state import associations
 from rowel.model.accounting import JobSearch, Subject
 from rowel.model.associations import AssociationChanges, Associations, Consumption
@@ -94,19 +94,16 @@ def job_chunks(
     for page in search.pages(ledger.reading, wanted, columns, now):
         if "comment" in columns and not settings.shows_job_comments:
             page[columns.index("comment")] = [""] * len(page[0])
-        yield from _packed(page, settings.cluster_name)
+        for chunk, _ in halved(partial(_packed, page, settings.cluster_name), 0, len(page[0])):
+            yield chunk
 
 
-def _packed(page: list[list[Any]], cluster: str) -> Iterator[pb.JobRows]:
-    chunk = pb.JobRows(rows=len(page[0]), cluster=cluster)
-    for values in page:
+def _packed(page: list[list[Any]], cluster: str, rows: slice) -> pb.JobRows:
+    chunk = pb.JobRows(rows=len(page[0][rows]), cluster=cluster)
+    for values in (each[rows] for each in page):
         column = chunk.columns.add()
         (column.texts if values and isinstance(values[0], str) else column.numbers).extend(values)
-    if chunk.rows > 1 and chunk.ByteSize() > CHUNK_BYTES:
-        yield from _packed([values[: chunk.rows // 2] for values in page], cluster)
-        yield from _packed([values[chunk.rows // 2 :] for values in page], cluster)
-    else:
-        yield chunk
+    return chunk
 
 
 def _history_chunks(ledger: Ledger, subject: Subject, name: str, now: int) -> Iterator[pb.History]:

@@ -1,6 +1,6 @@
 """The value of each column of a job listing."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache, partial
 from itertools import zip_longest
 from operator import attrgetter
@@ -33,6 +33,15 @@ class Row(NamedTuple):
 class Batch(NamedTuple):
     jobs: Sequence[Job]
     steps: Sequence[Step | None] = ()  # one for each job, in a listing of steps
+
+    def packed(
+        self, readers: Mapping[str, Callable[["Batch"], Iterable[Any]]], rows: slice
+    ) -> job_pb2.JobColumns:
+        part = Batch(self.jobs[rows], self.steps[rows])
+        chunk = job_pb2.JobColumns(rows=len(part.jobs))
+        for name, read in readers.items() if part.jobs else ():
+            getattr(chunk, name).extend(read(part))
+        return chunk
 
 
 class JobColumns:

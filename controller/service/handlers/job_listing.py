@@ -1,11 +1,13 @@
 """ListJobs: the controller filters and sorts, and sends only the columns that are asked for."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Mapping
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator
+from functools import partial
 from itertools import islice
 from operator import attrgetter
 from typing import Any, TypeVar
 
+from rowel.controller.service.handlers.chunking import halved
 from rowel.controller.service.handlers.job_columns import Batch, JobColumns, Row
 from rowel.controller.service.handlers.queue_order import USUAL_ORDER, QueueOrder
 from rowel.controller.state import selection
@@ -23,7 +25,6 @@ from rowel.proto import job_pb2
 from rowel.proto.wire import from_wire
 
 CHUNK_ROWS = 2000
-CHUNK_BYTES = 3 << 20  # under gRPC's default limit, whatever the client
 # Other calls get a turn after about this many values, and after this many jobs have been judged.
 _CHUNK_CELLS = 12_000
 _SLICE = 1000
@@ -68,7 +69,7 @@ async def chunks(
             _check_task_rows(matches := list(matches), shown)
         batches = _sorted(_rows(matches, shown, wanted, request), order, columns, size)
     async for batch in batches:
-        for chunk in _packed(batch, readers):
+        for chunk, _ in halved(partial(batch.packed, readers), 0, len(batch.jobs)):
             yield chunk
 
 
@@ -119,20 +120,6 @@ async def _slices(items: Iterator[Item], size: int) -> AsyncIterator[list[Item]]
         yield some
         if len(some) == size:
             await asyncio.sleep(0)
-
-
-def _packed(
-    batch: Batch, readers: Mapping[str, Callable[[Batch], Iterable[Any]]]
-) -> Iterator[job_pb2.JobColumns]:
-    count = len(batch.jobs)
-    chunk = job_pb2.JobColumns(rows=count)
-    for name, read in readers.items() if count else ():
-        getattr(chunk, name).extend(read(batch))
-    if count > 1 and chunk.ByteSize() > CHUNK_BYTES:
-        for half in (slice(count // 2), slice(count // 2, None)):
-            yield from _packed(Batch(batch.jobs[half], batch.steps[half]), readers)
-    else:
-        yield chunk
 
 
 def _rows(

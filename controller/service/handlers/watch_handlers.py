@@ -4,18 +4,20 @@ import asyncio
 import time
 from collections.abc import AsyncIterator, Iterator
 from contextlib import suppress
+from functools import partial
 
 from rowel.controller.service.context import Context
 from rowel.controller.service.handlers import views
+from rowel.controller.service.handlers.chunking import halved
 from rowel.controller.service.handlers.feed import Key
-from rowel.controller.service.handlers.job_columns import JobColumns, Row
+from rowel.controller.service.handlers.job_columns import Batch, JobColumns
 from rowel.controller.state import selection
 from rowel.model.errors import InvalidArgument
 from rowel.model.identity import User
 from rowel.model.job import Job
 from rowel.model.job_control import JobFilter
 from rowel.model.record import replace
-from rowel.proto import job_pb2, watch_pb2
+from rowel.proto import watch_pb2
 from rowel.proto.wire import from_wire, to_wire
 
 _CHUNK_ROWS = 250
@@ -72,15 +74,14 @@ class _Watcher:
             return
 
         columns = JobColumns(context.state, context.scheduling, now)
-        readers = {name: columns.reader(name) for name in self._request.columns}
-        starts = range(0, len(jobs) or 1, _CHUNK_ROWS)
-        for first in starts:
-            rows = [Row(job) for job in jobs[first : first + _CHUNK_ROWS]]
-            message = rest if first == starts[-1] else watch_pb2.Changes()
-            message.afresh, message.last = changed is None and not first, message is rest
-            values = {name: map(read, rows) for name, read in readers.items()}
-            message.jobs.CopyFrom(job_pb2.JobColumns(rows=len(rows), **values))
-            yield message
+        readers = {name: columns.batch_reader(name) for name in self._request.columns}
+        pack = partial(Batch(jobs).packed, readers)
+        for first in range(0, len(jobs) or 1, _CHUNK_ROWS):
+            for chunk, rows in halved(pack, first, min(first + _CHUNK_ROWS, len(jobs))):
+                message = rest if rows.stop == len(jobs) else watch_pb2.Changes()
+                message.afresh, message.last = changed is None and not rows.start, message is rest
+                message.jobs.CopyFrom(chunk)
+                yield message
 
     def _jobs(self, changed: set[Key] | None, now: int) -> Iterator[Job]:
         state, wanted = self._context.state, self.wanted

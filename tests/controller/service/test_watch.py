@@ -50,6 +50,15 @@ def test_a_stalled_watcher_holds_up_nothing_and_has_no_queue(client, monkeypatch
     stalled.close()
 
 
+def test_long_texts_come_in_messages_that_any_client_takes(client):
+    for _ in range(100):
+        client.submit(JobSpec(hold=True, work_dir="/", comment="x" * 60_000))
+    first, second = client.stream("Watch", columns=["id", "comment"], seconds=0)
+    assert [*first.jobs.id, *second.jobs.id] == list(range(1, 101))
+    assert max(first.ByteSize(), second.ByteSize()) < 4 << 20
+    assert (first.afresh, first.last, second.afresh, second.last) == (True, False, False, True)
+
+
 def test_one_that_falls_behind_the_feed_starts_afresh(client, monkeypatch):
     monkeypatch.setattr(feed, "MOST_KEYS", 3)
     ids = tuple(JobId(client.submit(HELD).job_id) for _ in range(5))
