@@ -44,9 +44,13 @@ class TaskSet(Record, frozen=True):
         return cls._joining(ranges) if _apart(ranges) else cls.of(chain(*ranges))
 
     @classmethod
-    def union(cls, sets: Iterable["TaskSet"]) -> "TaskSet":
-        ranges = list(starmap(range, sorted(span for each in sets for span in each.spans)))
-        return cls._joining(ranges) if _apart(ranges) else cls.of(chain(*ranges))
+    def union(cls, sets: Iterable["TaskSet"], *, limited: bool = False) -> "TaskSet":
+        """With `limited`, it refuses what `parse` would as too much work."""
+        ranges = _merged(starmap(range, sorted(span for each in sets for span in each.spans)))
+        if _apart(ranges):
+            return cls._joining(ranges)
+        _check_one_by_one([ranges] if limited else [])
+        return cls.of(chain(*ranges))
 
     @classmethod
     def _joining(cls, rising: Iterable[range]) -> "TaskSet":
@@ -165,6 +169,19 @@ def _range(item: str) -> range:
     if indexes[-1] >= MAX_ARRAY_SIZE:
         raise _invalid(f"the highest index is {MAX_ARRAY_SIZE - 1}")
     return indexes
+
+
+def _merged(rising: Iterable[range]) -> list[range]:
+    """A range that begins within the one before, and keeps to its steps, becomes part of it."""
+    merged: list[range] = []
+    for each in rising:
+        last = merged[-1] if merged else range(0)
+        if each[0] in last and each[-1] in last and (len(each) == 1 or each[1] in last):
+            continue
+        if each[0] in last and each.step == last.step:
+            each = range(merged.pop().start, each.stop, each.step)
+        merged.append(each)
+    return merged
 
 
 def _apart(ranges: list[range]) -> bool:

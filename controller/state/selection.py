@@ -51,12 +51,13 @@ def selected(state: State, wanted: JobFilter, now: int) -> Iterator[Match]:
         found: dict[int, list[TaskSet | None]] = defaultdict(list)
         for job, tasks in (match for job_id in ids for match in named(state, job_id)):
             found[job.id].append(tasks)
-        matches = [
-            Match(state.jobs[own], None if None in parts else TaskSet.union(filter(None, parts)))
-            for own, parts in found.items()
-        ]
+        matches = [Match(state.jobs[own], _together(parts)) for own, parts in found.items()]
     passes = predicate(state, wanted, now)
     return (match for match in matches if passes(match.job))
+
+
+def _together(parts: list[TaskSet | None]) -> TaskSet | None:
+    return None if None in parts else TaskSet.union(filter(None, parts), limited=True)
 
 
 def predicate(state: State, wanted: JobFilter, now: int) -> Callable[[Job], bool]:

@@ -90,6 +90,16 @@ def test_the_largest_arrays_are_cut_by_their_ranges():
     assert str(TaskSet.parse("0-4000000:4").common(TaskSet.parse("2-4000000:6"))) == "8-3999992:12"
 
 
+def test_the_largest_arrays_are_joined_by_their_ranges():
+    def union(*texts):
+        return str(TaskSet.union(map(TaskSet.parse, texts), limited=True))
+
+    assert union("0-3000000", "7", "10-2000000:5", "5-4000000") == "0-4000000"
+    assert union("0-3000000:2", "6-4000000:2") == "0-4000000:2"
+    with pytest.raises(InvalidArgument, match="overlap or have steps"):
+        union("0-4000000:2", "0-4000000:3")
+
+
 @pytest.mark.parametrize(
     ("text", "rows"),
     [
