@@ -8,7 +8,7 @@ no earlier one.
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from heapq import heappop, heappush
-from itertools import islice
+from itertools import islice, repeat
 from typing import NamedTuple
 
 from rowel.controller.scheduler.bookings import Bookings
@@ -140,7 +140,7 @@ class Pass:
             followers = iter(sorted(line))
             first = line[next(followers)]
             if first.hold:
-                self.plan.waits.update(dict.fromkeys(line, Wait(first.hold)))
+                self.plan.waits.update(zip(line, repeat(Wait(first.hold))))
             elif len(turns := list(self._turns(first))) > 1 or any(
                 job_id in line for job_id in (before, *self._heirs)
             ):
@@ -163,7 +163,7 @@ class Pass:
             return None
         wait = self.plan.waits.get(job.id)
         if wait and job.id not in self._bookings:
-            self.plan.waits.update(dict.fromkeys(followers, wait))
+            self.plan.waits.update(zip(followers, repeat(wait)))
         if (job_id := next(followers, None)) is None:
             return None
         job = self._snapshot.jobs[job_id]

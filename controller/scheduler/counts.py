@@ -84,9 +84,9 @@ def lowest(counts: Counts, among: int) -> int:
 
 def indexes(nodes: int) -> Iterator[int]:
     while nodes:
-        first = nodes & -nodes
-        yield first.bit_length() - 1
-        nodes ^= first
+        rest = nodes & nodes - 1  # on long integers, a negation costs more
+        yield (nodes ^ rest).bit_length() - 1
+        nodes = rest
 
 
 def mask_of(nodes: Iterable[int]) -> int:

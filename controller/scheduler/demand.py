@@ -100,10 +100,9 @@ class Demand:
         """The fewest nodes that could do, and how many the job takes if it has its way."""
         return (fewest := self.fewest_nodes()), max(self._wanted, fewest)
 
-    def in_order(self, nodes: int, last: int) -> Iterator[int]:
-        """Cheaper than the order of a placement, since it does not pack."""
-        parts = self._ranked(nodes & ~self.required, last)
-        return chain.from_iterable(map(indexes, chain([self.required], parts)))
+    def ranks(self, last: int) -> list[int]:
+        """Sets of nodes, the most preferred first. Unlike a placement, this does not pack."""
+        return list(filter(None, (self.required, *self._ranked(self.nodes & ~self.required, last))))
 
     def plain_shares(self, nodes: list[int]) -> tuple[Share, ...] | None:
         """Its shares of nodes that all have room, unless there is more to consider."""
@@ -148,7 +147,7 @@ class Demand:
 
     def might_fit(self, nodes: int) -> bool:
         """A cheap test, which is never wrong when it says no."""
-        return not self.required & ~nodes and nodes.bit_count() >= self.min_nodes
+        return self.required & nodes == self.required and nodes.bit_count() >= self.min_nodes
 
     def can_ever_fit(self, nodes: int, *, within_partition_limit: bool = True) -> bool:
         """Whether these nodes would do if they were empty."""

@@ -150,15 +150,16 @@ class Search:
         demand, start = request.demand, sweep.time
         if not demand.might_fit(sweep.nodes):
             return None
-        confirmed = filter(sweep.confirm, demand.in_order(sweep.nodes, self._last(request, start)))
+        confirmed = sweep.confirmed(self._last(request, start))
         fewest, wanted = demand.node_counts
         chosen = list(islice(confirmed, wanted))
-        nodes = mask_of(chosen)
-        if len(chosen) < fewest or demand.required & ~nodes:
+        if len(chosen) < fewest:
             return None
-        plain = request.time_min == request.time_limit and not nodes & self._allotments.nodes
-        if plain and (shares := demand.plain_shares(chosen)):
+        if self._is_plain(request, chosen) and (shares := demand.plain_shares(chosen)):
             return Slot(start, request.time_limit, shares)
+        nodes = mask_of(chosen)
+        if demand.required & ~nodes:
+            return None
         while not (slot := self._longest(request, start, nodes)):
             more = mask_of(islice(confirmed, nodes.bit_count()))
             if not more:
@@ -166,6 +167,10 @@ class Search:
                 break
             nodes |= more
         return slot
+
+    def _is_plain(self, request: Request, nodes: list[int]) -> bool:
+        parted = self._allotments.nodes
+        return request.time_min == request.time_limit and not (parted and parted & mask_of(nodes))
 
     def _next_release(self, request: Request, time: int) -> int:
         """When more licenses, or reserved parts of nodes, may next be had."""

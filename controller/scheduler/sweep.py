@@ -43,18 +43,32 @@ class Sweep:
         self._alarms: dict[int, int] = {}
         self._unfenced = request.nodes
         self._confirmed = 0  # at this time
+        self._last, self._ranks = 0, demand.ranks(0)
+        self._fresh = 0  # the nodes that come free at this very time
 
     def begin(self) -> None:
-        """For the next job of the request."""
+        """For the next job of the request. Others have mostly filled the nodes that were fresh."""
         self._confirmed = 0
+        if self._fresh:
+            still = self._fresh & self._opening(self.time)
+            self.nodes ^= self.nodes & (self._fresh ^ still)
+            self._fresh = still
 
-    def confirm(self, node: int) -> bool:
-        """Whether the node is one that could. If not, it is forgotten until it may be again."""
-        self._confirmed += 1
-        if self._holds(node, self.time):
-            return True
-        self.nodes &= ~(1 << node)
-        return False
+    def confirmed(self, last: int) -> Iterator[int]:
+        """Those that could, with the nodes in `last` last. One that cannot is forgotten until it
+        may be able to again.
+        """
+        if last != self._last:
+            self._last, self._ranks = last, self._request.demand.ranks(last)
+        for rank in self._ranks:
+            while untried := self.nodes & rank:  # a fence may take many away at once
+                first = untried ^ untried & untried - 1
+                rank ^= first
+                self._confirmed += 1
+                if self._holds(node := first.bit_length() - 1):
+                    yield node
+                else:
+                    self.nodes ^= self.nodes & first
 
     def wake_at(self, time: int, nodes: int = 0) -> None:
         """Stop at this time too."""
@@ -64,48 +78,44 @@ class Sweep:
     def advance(self) -> bool:
         """Go on to an alarm, or else to where a node comes free, and say whether one has."""
         wanted, self._confirmed = 1 + self._confirmed // _RETRY_FRACTION, 0
-        stop, found, last = min(self._alarms, default=UNLIMITED), 0, 0
-        for time, node in self._openings():
-            if time > stop:
+        stop, found = min(self._alarms, default=UNLIMITED), 0
+        time, self._fresh = stop, 0
+        for opens in self._timeline.open_after(self.time):
+            if opens > stop:
+                time = stop
                 break
-            if not self._unfenced >> node & 1:
-                continue
-            if self._holds(node, time):
-                found, last, wanted = found | 1 << node, time, wanted - 1
-                if wanted <= 0:
-                    stop = time
-            elif self._alarms:
-                stop = min(stop, *self._alarms)
-        self.time = last if found and stop == UNLIMITED else stop
+            if nodes := self._opening(opens) & self._unfenced:
+                time, found, self._fresh = opens, found | nodes, nodes
+                if (wanted := wanted - nodes.bit_count()) <= 0:
+                    break
+        self.time = time
         self.nodes |= found
         if self.time in self._alarms:
             self._give_back(self._alarms.pop(self.time))
         return bool(found)
 
     def skip_to(self, stop: int) -> None:
-        passed = 0
-        for time, node in self._openings():
+        for time in self._timeline.open_after(self.time):
             if time > stop:
                 break
-            passed |= 1 << node
-        self.time = stop
-        self.nodes |= passed & self._request.nodes
+            self.nodes |= self._opening(time) & self._request.nodes
+        self.time, self._fresh = stop, 0
         for time in [time for time in self._alarms if time <= stop]:
             self._give_back(self._alarms.pop(time))
 
     def next_opening(self) -> int:
-        return next(self._openings(), (UNLIMITED, 0))[0]
+        return next(filter(self._opening, self._timeline.open_after(self.time)), UNLIMITED)
 
     def _give_back(self, nodes: int) -> None:
         nodes &= self._request.nodes
         self._unfenced |= nodes
         self.nodes |= self._timeline.not_full(nodes, self.time)
 
-    def _openings(self) -> Iterator[tuple[int, int]]:
-        return self._timeline.openings(self._least, self._length, self.time)
+    def _opening(self, time: int) -> int:
+        return self._timeline.opening(self._least, time, self._length)
 
-    def _holds(self, node: int, start: int) -> bool:
-        end = start + self._length
+    def _holds(self, node: int) -> bool:
+        start, end = self.time, self.time + self._length
         if not self._timeline.fits(node, self._needs[self._kind_of[node]], start, end):
             return False
         fence = self._fence(self._request, node, start, end)

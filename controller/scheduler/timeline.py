@@ -2,10 +2,11 @@
 
 Each node has a profile: the few steps at which what it has free changes. Taking a slot touches
 the steps of its own nodes alone, however many other jobs are planned. A job can start only at a
-step, so those with a CPU free are also kept in one list, in order of time.
+step, so those with a CPU free are also filed by their time.
 """
 
-from bisect import bisect_left, insort
+from bisect import bisect_left, bisect_right, insort
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
@@ -15,10 +16,11 @@ from rowel.controller.scheduler.inventory import CLUSTER_WIDE, CPU, Inventory, R
 from rowel.controller.scheduler.vectors import Need, Vectors
 from rowel.model.limits import UNLIMITED
 
-# [time, node, what is free from then on, a later time at which the node is known to be full].
+# [time, what is free from then on, a later time at which the node is known to be full].
 # The last lets a long job skip a short gap. Lists sort as they stand, and can be changed in place.
 _Step = list[int]
-_TIME, _FREE, _FULL_AT = 0, 2, 3
+_TIME, _FREE, _FULL_AT = 0, 1, 2
+_NONE: dict[int, _Step] = {}
 
 
 class Claim(NamedTuple):
@@ -35,7 +37,8 @@ class Timeline:
         self._now, self._inventory, self._names = now, inventory, list(capacity)
         self._one_cpu = self.vectors.need({CPU: 1} if CPU in capacity else {})
         self._profiles: list[list[_Step]] = []
-        self._open: list[_Step] = []
+        self._open: dict[int, dict[int, _Step]] = {}  # by time and node
+        self._open_times: list[int] = []
         # The nodes that may at some time have less free than they have now.
         self._dipping = 0
         self._full: dict[int, int] = {}
@@ -51,24 +54,29 @@ class Timeline:
         frees = [empty[kind] for kind in inventory.kind_of]
         if frees:
             frees[licenses] = empty_node(licenses)
-        later: list[list[_Step]] = [[] for _ in frees]
-        for loads, _, end in sorted(held, key=lambda claim: claim.end, reverse=True):
-            for node, load in loads:
-                if not later[node] or later[node][-1][_TIME] != end:
-                    later[node].append([end, node, frees[node], UNLIMITED])
-                frees[node] -= load
-        self._profiles = [
-            [[self._now, node, free, UNLIMITED], *later[node][::-1]]
-            for node, free in enumerate(frees)
-        ]
+        releases: dict[int, list[tuple[int, int]]] = defaultdict(list)
+        for loads, _, end in held:
+            releases[end] += loads
+        # Backwards, from when every node is empty.
+        profiles: list[list[_Step]] = [[] for _ in frees]
         amounts, guards = self._one_cpu
-        steps = (step for profile in later for step in profile)
-        self._open = sorted(step for step in steps if (step[_FREE] - amounts) & guards == guards)
+        for end in sorted(releases, reverse=True):
+            for node, load in releases[end]:
+                profile, free = profiles[node], frees[node]
+                if not profile or profile[-1][_TIME] != end:
+                    profile.append(step := [end, free, UNLIMITED])
+                    if (free - amounts) & guards == guards:
+                        self._open.setdefault(end, {})[node] = step
+                frees[node] = free - load
+        for profile, free in zip(profiles, frees, strict=True):
+            profile.append([self._now, free, UNLIMITED])
+            profile.reverse()
+        self._profiles, self._open_times = profiles, sorted(self._open)
 
     @cached_property
     def free_now(self) -> Resources:
         nodes_by_free: dict[int, int] = {}
-        for _, node, free, _ in (profile[0] for profile in self._profiles):
+        for node, free in enumerate(profile[0][_FREE] for profile in self._profiles):
             nodes_by_free[free] = nodes_by_free.get(free, 0) | 1 << node
         return self.vectors.as_counts(nodes_by_free, self._names)
 
@@ -88,20 +96,25 @@ class Timeline:
 
     def fits(self, node: int, need: Need, start: int, end: int) -> bool:
         amounts, guards = need
-        for time, _, free, _ in reversed(self._profiles[node]):
+        for time, free, _ in reversed(self._profiles[node]):
             if time < end and (free - amounts) & guards != guards:
                 return False
             if time <= start:
                 break
         return True
 
-    def openings(self, need: Need, length: int, after: int) -> Iterator[tuple[int, int]]:
-        """In order, each time and node at which a step may leave room for the need."""
-        steps, (amounts, guards) = self._open, need
-        for position in range(bisect_left(steps, [after + 1]), len(steps)):
-            time, node, free, full_at = steps[position]
-            if full_at - time >= length and (free - amounts) & guards == guards:
-                yield time, node
+    def open_after(self, time: int) -> Iterator[int]:
+        """In order, the times at which some node has a step with a CPU free."""
+        times = self._open_times
+        return map(times.__getitem__, range(bisect_right(times, time), len(times)))
+
+    def opening(self, need: Need, time: int, length: int) -> int:
+        """The nodes with a step at this time that may leave room for the need."""
+        nodes, end, (amounts, guards) = 0, time + length, need
+        for node, (_, free, full_at) in self._open.get(time, _NONE).items():
+            if full_at >= end and (free - amounts) & guards == guards:
+                nodes |= 1 << node
+        return nodes
 
     def not_full(self, nodes: int, time: int) -> int:
         """Those with a CPU free then. Many requests ask this of the end of a reservation."""
@@ -135,32 +148,47 @@ class Timeline:
 
     def _add(self, node: int, vector: int, start: int, end: int) -> None:
         profile, (amounts, guards) = self._profiles[node], self._one_cpu
-        first = self._split(profile, start)
-        for place in range(first, self._split(profile, end)):
+        first = self._split(node, start)
+        for place in range(first, self._split(node, end)):
             step = profile[place]
-            time, _, before, _ = step
+            time, before, _ = step
             after = step[_FREE] = before + vector
             if time == self._now:
                 self._note_now(node, before, after)
             elif (before - amounts) & guards == (after - amounts) & guards:
                 continue
             elif vector > 0:
-                insort(self._open, step)
+                self._file(node, step)
             else:
-                del self._open[bisect_left(self._open, step)]
+                self._unfile(node, time)
                 while (place := place - 1) > 0 and profile[place][_FULL_AT] > time:
                     profile[place][_FULL_AT] = time
 
-    def _split(self, profile: list[_Step], time: int) -> int:
+    def _split(self, node: int, time: int) -> int:
         """Make a step begin at this time, and return its place in the profile."""
-        place = bisect_left(profile, [time])
-        if place == len(profile) or profile[place][_TIME] != time:
-            _, node, free, full_at = profile[place - 1]
-            profile.insert(place, step := [time, node, free, full_at])
-            amounts, guards = self._one_cpu
-            if (free - amounts) & guards == guards:
-                insort(self._open, step)
-        return place
+        profile = self._profiles[node]
+        place = len(profile) - 1
+        while profile[place][_TIME] > time:  # most slots are near the end
+            place -= 1
+        earlier, free, full_at = profile[place]
+        if earlier == time:
+            return place
+        profile.insert(place + 1, step := [time, free, full_at])
+        amounts, guards = self._one_cpu
+        if (free - amounts) & guards == guards:
+            self._file(node, step)
+        return place + 1
+
+    def _file(self, node: int, step: _Step) -> None:
+        if (time := step[_TIME]) not in self._open:
+            self._open[time] = {}
+            insort(self._open_times, time)
+        self._open[time][node] = step
+
+    def _unfile(self, node: int, time: int) -> None:
+        del self._open[time][node]
+        if not self._open[time]:
+            del self._open[time], self._open_times[bisect_left(self._open_times, time)]
 
     def _note_now(self, node: int, before: int, after: int) -> None:
         if "free_now" not in vars(self):

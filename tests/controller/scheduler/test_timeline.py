@@ -49,11 +49,11 @@ def test_it_agrees_with_plain_sums(held, taken, given_back, need, stretch):
 
     start, end = stretch
     found, wanted = timeline.least(0b111, start, end, (CPU, MEMORY)), timeline.vectors.need(need)
-    openings = set(timeline.openings(wanted, end - start, NOW))
     for node in range(len(SIZES)):
         for name in (CPU, MEMORY):
             assert value_at(found[name], node) == least(node, name, start, end)
             assert value_at(timeline.free_now[name], node) == least(node, name, NOW, NOW + 1)
         assert timeline.fits(node, wanted, start, end) == fits(node, start, end)
         if start > NOW and fits(node, start, end) and not fits(node, start - 1, end - 1):
-            assert (start, node) in openings
+            assert start in timeline.open_after(NOW)
+            assert timeline.opening(wanted, start, end - start) >> node & 1
