@@ -40,6 +40,7 @@ class SqliteFile:
     def __init__(self, path: Path, kind: Kind) -> None:
         self.path, self._kind = path, kind
         self._wal = Path(f"{path}-wal")
+        self._durably: bool | None = None  # as the writer was last set
         with self.advising():
             if not path.exists():
                 self._create()
@@ -78,7 +79,9 @@ class SqliteFile:
                     f"{self.path} or its -wal has been removed or replaced while in use; save the"
                     " cluster with `rowel backup` at once, and then `rowel restore --force` it"
                 )
-            self.writer.execute(f"PRAGMA synchronous = {'FULL' if durably else 'NORMAL'}")
+            if durably is not self._durably:
+                self.writer.execute(f"PRAGMA synchronous = {'FULL' if durably else 'NORMAL'}")
+                self._durably = durably
             with self.writer:
                 yield self.writer
 

@@ -4,6 +4,7 @@ gRPC in Python cannot see who is at the other end of a unix socket. So a caller 
 digest of its call to a second socket, where the kernel names the peer, and gets a token for it.
 """
 
+import hashlib
 import hmac
 import secrets
 import struct
@@ -41,4 +42,5 @@ class Tokens:
         return uid, gid
 
     def _seal(self, claims: bytes, call: bytes) -> bytes:
-        return hmac.digest(self._key, claims + call, "sha256")
+        # Unlike HMAC's, a keyed BLAKE2 of a few bytes does not give up the interpreter's lock.
+        return hashlib.blake2s(claims + call, key=self._key).digest()

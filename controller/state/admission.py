@@ -1,5 +1,8 @@
 """The checks on what a job asks for, at submission and on every update."""
 
+from itertools import chain
+from operator import itemgetter
+
 from msgspec.structs import asdict
 
 from rowel.controller.scheduler import membership
@@ -37,7 +40,7 @@ _LIMIT_CAUSES = {
 def check_values(spec: JobSpec) -> None:
     """What is wrong in any cluster. Commands refuse these too, but any program may call."""
     shape = spec.shape
-    for name, value in (asdict(spec) | asdict(shape)).items():
+    for name, value in filter(itemgetter(1), chain(asdict(spec).items(), asdict(shape).items())):
         for text in value if isinstance(value, tuple) else [value]:
             if isinstance(text, str):
                 limits.check_text(f"the job's {name.replace('_', ' ')}", text)
