@@ -1,7 +1,7 @@
 """What a job of some shape needs in some partition, and which nodes would give it that."""
 
 from collections.abc import Iterable, Iterator
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from itertools import chain, islice
 
 from rowel.controller.scheduler import packing
@@ -22,7 +22,6 @@ from rowel.model.gpus import GPU, gpu_count
 from rowel.model.job import Share
 from rowel.model.job_spec import Shape
 from rowel.model.limits import UNLIMITED
-from rowel.model.node import NodeSpec
 from rowel.model.partition import Partition
 from rowel.model.resources import Counted, groups_of, parse_licenses
 
@@ -184,9 +183,6 @@ class Demand:
                 return self._shares(free, loads)
         return None
 
-    def cpus_and_memory(self, node: NodeSpec, tasks: int) -> tuple[int, int]:
-        return self._needs.cpus_and_memory(node, Load(tasks, self._unit.gpus))
-
     def _shares(self, free: Resources, loads: dict[int, Load]) -> tuple[Share, ...] | None:
         needs, shares = self._needs, []
         for index, load in sorted(loads.items()):
@@ -251,8 +247,10 @@ class Demands:
 
     def __init__(self, cluster: Cluster) -> None:
         self.inventory = Inventory(cluster)
-        self._partitions = dict(cluster.partitions)
-        self.of = lru_cache(self._MOST)(self._build)
+        self.of = lru_cache(self._MOST)(partial(_demand, self.inventory, dict(cluster.partitions)))
 
-    def _build(self, shape: Shape, partition: str) -> Demand:
-        return Demand(self.inventory, shape, self._partitions[partition])
+
+def _demand(
+    inventory: Inventory, partitions: dict[str, Partition], shape: Shape, partition: str
+) -> Demand:
+    return Demand(inventory, shape, partitions[partition])

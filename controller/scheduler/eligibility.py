@@ -6,7 +6,8 @@ that the scheduler acted on.
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property, reduce
+from operator import or_
 
 from rowel.controller.scheduler.demand import Demand
 from rowel.controller.scheduler.fences import crossed, is_open, notice_of, opening
@@ -102,8 +103,8 @@ class Eligibility:
         self._reserved = {r.serial: inventory.mask(r.nodes) for r in snapshot.reservations.values()}
         self._verdicts: dict[tuple[object, ...], Request | Wait] = {}
         self._whole = [each for each in snapshot.reservations.values() if not each.portions]
-        self._fenced_now = lru_cache(None)(self._find_fenced_now)
-        self._note_edges = lru_cache(None)(self._find_edges)
+        self._fenced_until: dict[tuple[int, int, int | None], int] = {}
+        self._lengths_noted: set[int] = set()
         self._repeating = [each for each in snapshot.reservations.values() if each.recurrence]
         # When the passing of time alone will next change a verdict.
         self.valid_until = UNLIMITED
@@ -111,8 +112,7 @@ class Eligibility:
     def unfenced(self, request: Request, nodes: int, start: int, end: int) -> int:
         """Those of the nodes that no reservation keeps from the request over this time."""
         if start == self._now:
-            own = request.own.name if request.own else ""
-            return nodes & ~self._fenced_now(own, end, request.notice)
+            return nodes & ~self._fenced_now(request, end)
         for each in self._whole:
             reserved = nodes & self._reserved[each.serial]
             if reserved and crosses(each, request.own, start, end, request.notice):
@@ -162,11 +162,12 @@ class Eligibility:
             self._verdicts[key] = self._judge(job, partition)
         return self._verdicts[key]
 
-    def _find_fenced_now(self, own_name: str, end: int, notice: int | None) -> int:
-        own, nodes = self._snapshot.reservations.get(own_name), 0
-        for reservation in crossed(self._snapshot, own, self._now, end, notice):
-            nodes |= self._reserved[reservation.serial]
-        return nodes
+    def _fenced_now(self, request: Request, end: int) -> int:
+        key = request.own.serial if request.own else 0, end, request.notice
+        if key not in self._fenced_until:
+            found = crossed(self._snapshot, request.own, self._now, end, request.notice)
+            self._fenced_until[key] = reduce(or_, (self._reserved[r.serial] for r in found), 0)
+        return self._fenced_until[key]
 
     @cached_property
     def _whole_on(self) -> dict[int, list[Reservation]]:
@@ -176,8 +177,11 @@ class Eligibility:
                 found.setdefault(self._inventory.index[name], []).append(each)
         return found
 
-    def _find_edges(self, length: int) -> None:
+    def _note_edges(self, length: int) -> None:
         """Note when a job of this length will first reach another start or end."""
+        if length in self._lengths_noted:
+            return
+        self._lengths_noted.add(length)
         for reservation in self._snapshot.reservations.values():
             reached = reservation.next_edge(self._now + length - 1) - length + 1
             if self._now < reached < LAST_TIME:

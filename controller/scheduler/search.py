@@ -1,8 +1,7 @@
 """Finding a time and a place for a job on the timeline."""
 
 from bisect import bisect_left
-from collections.abc import Collection, Sequence
-from functools import cache
+from collections.abc import Collection
 from itertools import islice
 from typing import NamedTuple
 
@@ -18,13 +17,13 @@ from rowel.controller.scheduler.fences import (
     opening,
 )
 from rowel.controller.scheduler.inventory import CLUSTER_WIDE, CPU, Resources, license_named
+from rowel.controller.scheduler.loads import Loads
 from rowel.controller.scheduler.plan import Snapshot
 from rowel.controller.scheduler.sweep import Sweep
 from rowel.controller.scheduler.timeline import Claim, Timeline
 from rowel.model.durations import MINUTE, planned_length
 from rowel.model.job import Job, JobState, Share
 from rowel.model.limits import UNLIMITED
-from rowel.model.resources import Counted, parse_licenses
 
 # A job may never fit between the windows of reservations that repeat.
 _MOST_GAPS_TRIED = 200
@@ -42,7 +41,7 @@ class Search:
         self._inventory = snapshot.demands.inventory
         self._allotments = Allotments(snapshot, self._inventory)
         self._timeline = Timeline(now, self._inventory, self._allotments.capacity())
-        self._vector = cache(self._find_vector)
+        self._loads = Loads(self._inventory, self._allotments, self._timeline.vectors).of
         self._timeline.begin_with(
             self.held_by(job, cpus=job.state is not JobState.SUSPENDED)
             for job in snapshot.roster.others.values()
@@ -242,39 +241,3 @@ class Search:
                 merged = tuple(map(int.__or__, usable[name], elsewhere))
                 free[name] = minimum(free[name], merged)
         return free
-
-    def _loads(
-        self,
-        shares: Sequence[Share],
-        partition: str,
-        serial: int,
-        licenses: str,
-        cpus: bool = True,
-        rest: bool = True,
-    ) -> list[tuple[int, int]]:
-        index, vector = self._inventory.index, self._vector
-        loads = [
-            (index[s.node], vector(s.cpus, s.memory, s.gres, "", partition, serial, cpus, rest))
-            for s in shares
-        ]
-        if licenses and rest:
-            loads.append((CLUSTER_WIDE.bit_length() - 1, vector(0, 0, (), licenses, "", serial)))
-        return loads
-
-    def _find_vector(
-        self,
-        cpu_count: int,
-        memory: int,
-        gres: tuple[Counted, ...],
-        licenses: str,
-        partition: str,
-        serial: int,
-        cpus: bool = True,
-        rest: bool = True,
-    ) -> int:
-        share = Share(self._inventory.specs[0].name, 0, cpu_count, memory, gres)
-        uses = self._inventory.uses(
-            [share], partition, parse_licenses(licenses), cpus=cpus, rest=rest
-        )
-        counted = self._allotments.counted(uses, serial)
-        return self._timeline.vectors.of((use.resource, use.amount) for use in counted)

@@ -37,16 +37,16 @@ def for_each(tx: Transaction, wanted: JobFilter, change: Callable[[Job, str], No
     failures: list[Failure] = []
 
     def attempt(label: str, matches: list[selection.Match], step: str = "") -> None:
-        errors = []
+        refusals: list[tuple[Cause, str]] = []  # an error itself would hold this frame, in a cycle
         for job, tasks in matches:
             try:
                 with tx.attempt():
                     change(lifecycle.carve(tx, tx.state.jobs[job.id], tasks), step)
             except RowelError as error:
-                errors.append(error)
-        if len(errors) < len(matches):
-            errors = [error for error in errors if error.cause not in _NOT_APPLICABLE]
-        failures.extend(Failure(label, error.cause.name, error.detail) for error in errors[:1])
+                refusals.append((error.cause, error.detail))
+        if len(refusals) < len(matches):
+            refusals = [each for each in refusals if each[0] not in _NOT_APPLICABLE]
+        failures.extend(Failure(label, cause.name, detail) for cause, detail in refusals[:1])
 
     for job_id in wanted.ids:
         if matches := selection.named(tx.state, job_id):

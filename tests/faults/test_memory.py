@@ -22,6 +22,10 @@ ENDINGS = {
     "refused at the entrance": ("ListJobs", {"columns": [LARGE] + [""] * 2000}),
     "refused by a handler": ("SubmitJob", job(work_dir="relative")),
     "refused by the writer": ("SubmitJob", job(partitions=["none"])),
+    "refused for one job": (
+        "ControlJobs",
+        {"filter": {"names": [LARGE, "wrap"]}, "action": {"verb": "RESUME"}},
+    ),
     "refused in a thread": ("TestJob", job(partitions=["none"])),
     "refused in a stream": ("GetHistory", {"subject": "NODE", "name": LARGE}),
     "malformed": ("ControlJobs", {"filter": {"names": [LARGE]}, "action": {"verb": "?"}}),
@@ -34,6 +38,7 @@ ENDINGS = {
 @pytest.fixture(scope="module")
 def cluster():
     with Cluster() as running:
+        running.submit("-H --wrap true")
         yield running
 
 

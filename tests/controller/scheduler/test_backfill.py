@@ -1,6 +1,11 @@
 """The order of the queue, and who may pass whom."""
 
+import gc
+import weakref
+
 import pytest
+
+from rowel.controller.scheduler.backfill import schedule
 
 from support.core import ONE_NODE, ROOT, TWO_NODES, Core
 
@@ -208,3 +213,18 @@ def test_past_the_depth_each_job_has_a_reason_and_a_short_one_still_passes():
     assert [core.status(job) for job in wide] == ["PD Resources", *["PD Priority"] * 5]
     assert [core.expected_start(job) for job in wide[:3]] == [60, 120, None]
     assert [core.status(job) for job in short] == ["R n3", "R n4", "PD Priority"]
+
+
+def test_a_pass_is_freed_without_the_collector(gap):
+    """The controller seldom collects, and each pass holds a copy of the queue."""
+    gap.reserve("later", start=500, minutes=10, nodes="n1")
+    gc.collect()
+    gc.disable()
+    try:
+        snapshot = gap.state.snapshot()
+        assert schedule(snapshot, gap.now).forecasts
+        copy = weakref.ref(snapshot)
+        del snapshot
+        assert (copy(), gc.collect()) == (None, 0)
+    finally:
+        gc.enable()
