@@ -2,7 +2,7 @@
 
 Every `console` block is run, a page at a time and from the top, and must print what it shows, but
 for times and the user's name. A command whose comment is `# exits N` must end with that status, and
-any other with 0. What needs root, several hosts or a terminal is in an `sh` block, and is not run.
+any other with 0. An `sh` block is a synopsis, or installs, or needs several hosts, and is not run.
 """
 
 import re
