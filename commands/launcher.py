@@ -225,12 +225,6 @@ def command_named(name: str) -> "Command":
     return command
 
 
-def this_process(program: str, arguments: "Sequence[str]") -> "Invocation":
-    from rowel.commands import process
-
-    return process.invocation_of(program, arguments)
-
-
 def run(
     program: str, arguments: "Sequence[str]", main: "Callable[[Invocation], int]"
 ) -> "NoReturn":

@@ -1,5 +1,6 @@
 """A job, and its attempts to run."""
 
+from collections.abc import Iterable
 from enum import StrEnum
 
 from rowel.model.arrays import TaskSet
@@ -11,9 +12,9 @@ from rowel.model.job_spec import JobSpec
 from rowel.model.limits import UNLIMITED
 from rowel.model.reasons import Reason
 from rowel.model.record import Record
-from rowel.model.resources import Counted
+from rowel.model.resources import Counted, summed
 from rowel.model.signals import signal_description
-from rowel.model.step import ExitStatus, Signal, Step
+from rowel.model.step import ExitStatus, Signal, Step, StepShare
 
 MAX_PRIORITY = (1 << 32) - 2
 MAX_NICE = (1 << 31) - 3
@@ -94,6 +95,10 @@ class Share(Record, frozen=True):
     memory: int
     gres: tuple[Counted, ...] = ()
     cpu_ids: TaskSet = TaskSet()
+
+
+def gres_of(shares: Iterable[Share | StepShare]) -> tuple[Counted, ...]:
+    return summed(item for share in shares for item in share.gres)
 
 
 class Run(Record, frozen=True):

@@ -103,6 +103,10 @@ class JobSpec(Record, frozen=True):
     mail_user: str = ""
     mail_types: tuple[str, ...] = ()
 
+    @property
+    def reservations(self) -> list[str]:
+        return self.reservation.split(",") if self.reservation else []
+
 
 class Payload(Record, frozen=True):
     """What a batch script or a step starts with. It is stored beside the log, not in memory."""

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rowel.model.errors import FailedPrecondition, newer_format
+from rowel.transport.files import flush
 
 FORMAT_VERSION = 1
 FOLDER = "rowel.keys"
@@ -79,11 +80,7 @@ class KeyFolder:
         except OSError:
             os.unlink(draft)
             raise
-        folder = os.open(self.path, os.O_RDONLY)
-        try:
-            os.fsync(folder)
-        finally:
-            os.close(folder)
+        flush(self.path)
 
 
 def _read_secret(path: Path) -> bytes:

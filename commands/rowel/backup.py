@@ -20,6 +20,7 @@ from rowel.formatting.style import printable
 from rowel.model.conf.config import read_config
 from rowel.model.conf.settings import Settings
 from rowel.model.errors import AlreadyExists, FailedPrecondition, InvalidArgument
+from rowel.transport.files import flush
 
 if TYPE_CHECKING:
     from rowel.controller.service.storage.restoring import Restore
@@ -38,7 +39,6 @@ def backup(
 ) -> None:
     """Write the running cluster's state, scripts and accounting to a file."""
     from rowel.controller.log.backup import Backup
-    from rowel.controller.service.storage.state_folder import flush
     from rowel.controller.state.entry import decode
 
     invocation = aimed(context.obj, config, controller)

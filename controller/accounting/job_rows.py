@@ -10,11 +10,11 @@ from rowel.model import hostlist
 from rowel.model.accounting import NO_EXIT, NO_TASK, NOBODY, WHOLE_JOB, JobRow, step_number
 from rowel.model.associations import NORMAL_QOS
 from rowel.model.filenames import default_output
-from rowel.model.job import Ending, Job, JobState, Run
+from rowel.model.job import Ending, Job, JobState, Run, gres_of
 from rowel.model.limits import UNLIMITED
 from rowel.model.reasons import Reason
 from rowel.model.record import replace
-from rowel.model.resources import format_counted, summed
+from rowel.model.resources import format_counted
 from rowel.model.step import BATCH_STEP, ExitStatus, Step
 
 _REQUEUED = "REQUEUED"
@@ -112,7 +112,7 @@ def _job_row(entry: Entry, change: JobChange, job: Job) -> JobRow:
         node_count=len(run.shares),
         cpus=sum(share.cpus for share in run.shares),
         memory=sum(share.memory for share in run.shares),
-        gres=format_counted(summed(item for share in run.shares for item in share.gres)),
+        gres=format_counted(gres_of(run.shares)),
         backfilled=int(run.backfilled),
     )
 
@@ -206,7 +206,7 @@ def _step_row(job: JobRow, run: Run, step: Step) -> JobRow:
         memory=sum(
             step.spec.memory_with(part.cpus) or shares[part.node].memory for part in step.shares
         ),
-        gres=format_counted(summed(item for share in holders for item in share.gres)),
+        gres=format_counted(gres_of(holders)),
         tasks=step.tasks,
         layout="Unknown" if step.id == BATCH_STEP else "Cyclic" if step.spec.cyclic else "Block",
         user_milliseconds=min(step.usage.user_milliseconds, UNLIMITED),

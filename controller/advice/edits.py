@@ -60,7 +60,7 @@ def switches(state: State, job: Job, now: int) -> Iterator[Edit]:
     if spec.reservation:
         yield Edit(("ReservationName=",), {"reservation": ""}, "no reservation", 0.1)
     for each in open_reservations(state, job.user, spec.account, now):
-        if Flag.MAINT not in each.flags and (name := each.name) not in spec.reservation.split(","):
+        if Flag.MAINT not in each.flags and (name := each.name) not in spec.reservations:
             yield Edit(
                 (f"ReservationName={name}",), {"reservation": name}, f"in reservation {name}", 0.15
             )

@@ -25,7 +25,7 @@ def admits(cluster: Cluster, reservation: Reservation, user: User, spec: JobSpec
 
 def named(cluster: Cluster, job: Job, now: int) -> list[Reservation]:
     """Those of the reservations that the job names in which it can still run."""
-    found = filter(None, map(cluster.reservations.get, job.spec.reservation.split(",")))
+    found = filter(None, map(cluster.reservations.get, job.spec.reservations))
     return [r for r in found if r.upcoming(now) and admits(cluster, r, job.user, job.spec)]
 
 

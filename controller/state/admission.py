@@ -66,7 +66,7 @@ def usable_reservations(state: State, spec: JobSpec, user: User, now: int) -> li
     """Each that the job names must be open to it."""
     if not spec.reservation:
         return []
-    names = unique(spec.reservation.split(","))
+    names = unique(spec.reservations)
     if "" in names:
         raise InvalidArgument(f"{spec.reservation!r} lacks a name", Cause.INVALID_RESERVATION)
     each = (replace(spec, reservation=name) for name in names)

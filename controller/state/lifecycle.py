@@ -83,7 +83,7 @@ def with_reservation_checked(tx: Transaction, job: Job, leaving: str = "") -> Jo
     if membership.names_several(job):
         if left := [r for r in membership.named(state, job, tx.now) if r.name != leaving]:
             return membership.naming(job, left)
-        known = filter(None, map(state.reservations.get, job.spec.reservation.split(",")))
+        known = filter(None, map(state.reservations.get, job.spec.reservations))
         going = [r for r in known if r.name == leaving or r.upcoming(tx.now) is None]
         return without_reservation(job, held=not going or any(map(holds_jobs, going)))
     own = state.reservation_of(job)

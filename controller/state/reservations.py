@@ -127,7 +127,7 @@ def _jobs_of(tx: Transaction, reservation: Reservation) -> list[Job]:
         job
         for job in tx.state.jobs.values()
         if job.reservation_serial == reservation.serial
-        or (names_several(job) and reservation.name in job.spec.reservation.split(","))
+        or (names_several(job) and reservation.name in job.spec.reservations)
     ]
 
 

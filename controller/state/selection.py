@@ -83,7 +83,7 @@ def predicate(state: State, wanted: JobFilter, now: int) -> Callable[[Job], bool
         (accounts, lambda job: job.spec.account in accounts),
         (qos, lambda job: job.spec.qos in qos),
         (wckeys, lambda job: job.spec.wckey in wckeys),
-        (reservations, lambda job: not reservations.isdisjoint(job.spec.reservation.split(","))),
+        (reservations, lambda job: not reservations.isdisjoint(job.spec.reservations or [""])),
         (licenses, lambda job: not licenses.isdisjoint(_licenses(job))),
         (nodes, lambda job: not nodes.isdisjoint(job.shown_nodes)),
         (over is not None, lambda job: running_for(job, lambda used: used > (over or 0))),

@@ -13,11 +13,11 @@ from rowel.controller.state.state import State
 from rowel.model import hostlist
 from rowel.model.errors import InvalidArgument
 from rowel.model.gpus import as_gres
-from rowel.model.job import Job
+from rowel.model.job import Job, gres_of
 from rowel.model.job_spec import JobSpec, Shape
 from rowel.model.limits import UNLIMITED
 from rowel.model.reasons import Reason
-from rowel.model.resources import format_counted, summed
+from rowel.model.resources import format_counted
 from rowel.model.step import BATCH_STEP, Step
 from rowel.proto import job_pb2
 
@@ -180,7 +180,7 @@ class JobColumns:
 
     def held_gres(self, job: Job) -> str:
         if run := job.shown_run:
-            return format_counted(summed(item for share in run.shares for item in share.gres))
+            return format_counted(gres_of(run.shares))
         return self.requested_gres(job)
 
     def memory_per_node(self, job: Job) -> int:
@@ -273,9 +273,7 @@ _STEP_COLUMNS: dict[str, Callable[[Step, int], Any]] = {
     "step_node_count": lambda step, now: len(step.shares),
     "step_tasks": lambda step, now: step.tasks,
     "step_cpus": lambda step, now: sum(share.cpus for share in step.shares),
-    "step_held_gres": lambda step, now: format_counted(
-        summed(item for share in step.shares for item in share.gres)
-    ),
+    "step_held_gres": lambda step, now: format_counted(gres_of(step.shares)),
     "step_gres": lambda step, now: step.spec.gres,
     "step_gpus": lambda step, now: step.spec.gpus.total,
     "step_gpus_per_task": lambda step, now: step.spec.gpus.per_task,

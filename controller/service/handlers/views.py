@@ -7,7 +7,7 @@ from rowel.controller.state.state import State
 from rowel.model.cluster_info import License
 from rowel.model.conf.setting_keys import show_preempt_mode
 from rowel.model.identity import User
-from rowel.model.job import JobState
+from rowel.model.job import JobState, gres_of
 from rowel.model.node import Node, Readings
 from rowel.model.node_view import FLAGS, NodeView
 from rowel.model.partition import Partition, PartitionView
@@ -58,7 +58,7 @@ def node_views(
             tuple(partitions[name]),
             cpus,
             sum(share.memory for share in shares),
-            summed(item for share in shares for item in share.gres),
+            gres_of(shares),
             reservation.name if reservation else "",
             maintenance,
             readings.get(name),

@@ -15,13 +15,14 @@ from rowel.controller.log.etcd.store import Store
 from rowel.controller.log.etcd.term import campaign
 from rowel.controller.log.sqlite import SqliteLog
 from rowel.controller.service.storage.replica import blobs_named
-from rowel.controller.service.storage.state_folder import LOG_FILE, StateFolder, flush
+from rowel.controller.service.storage.state_folder import LOG_FILE, StateFolder
 from rowel.controller.state import configuration
 from rowel.controller.state.entry import decode, encode
 from rowel.controller.state.state import State
 from rowel.controller.state.transaction import Operation, decide
 from rowel.model.conf.config import Config
 from rowel.model.errors import AlreadyExists, Unavailable
+from rowel.transport.files import flush
 
 _BLOB_BYTES_PER_COMMIT = 8 << 20
 _LEASE_SECONDS = 30

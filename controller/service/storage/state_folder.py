@@ -14,6 +14,7 @@ import msgspec
 from rowel.controller.accounting.ledger import LEDGER_FILE
 from rowel.model.errors import FailedPrecondition, newer_format
 from rowel.model.record import Record
+from rowel.transport.files import flush
 
 logger = logging.getLogger(__name__)
 
@@ -116,11 +117,3 @@ class StateFolder:
             flush(self.path)
         except OSError as error:
             raise FailedPrecondition(f"{error.filename or self.path}: {error.strerror}") from None
-
-
-def flush(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
