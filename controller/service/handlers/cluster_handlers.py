@@ -4,6 +4,7 @@ import asyncio
 import socket
 from collections.abc import AsyncIterator, Callable
 from functools import partial
+from itertools import islice
 
 from rowel.controller.service import identity
 from rowel.controller.service.context import Context
@@ -73,12 +74,11 @@ async def list_nodes(
     state, presence = context.state, context.presence
     names = [name for name in unique(request.names) or state.nodes if name in state.nodes]
     planned = context.scheduling.planned_nodes
-    listed = list(
-        views.node_views(state, names, context.clock(), presence.silent, planned, presence.readings)
-    )
+    now = context.clock()
+    listed = views.node_views(state, names, now, presence.silent, planned, presence.readings)
     also = views.partition_views(state, user) if request.with_partitions else []
-    for first in range(0, len(listed) or 1, _CHUNK_NODES):
-        yield to_wire(node_pb2.Nodes, nodes=listed[first : first + _CHUNK_NODES], partitions=also)
+    for _ in range(0, len(names) or 1, _CHUNK_NODES):
+        yield to_wire(node_pb2.Nodes, nodes=list(islice(listed, _CHUNK_NODES)), partitions=also)
         also = []
 
 

@@ -2,12 +2,13 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import starmap
 
 from rowel.controller.state.state import State
 from rowel.model.cluster_info import License
 from rowel.model.conf.setting_keys import show_preempt_mode
 from rowel.model.identity import User
-from rowel.model.job import JobState, gres_of
+from rowel.model.job import Job, JobState, gres_of
 from rowel.model.node import Node, Readings
 from rowel.model.node_view import FLAGS, NodeView
 from rowel.model.partition import Partition, PartitionView
@@ -24,6 +25,7 @@ def node_views(
     planned: frozenset[str],
     readings: Mapping[str, Readings],
 ) -> Iterator[NodeView]:
+    """As they are at this call, though each is made only when it is asked for."""
     partitions = defaultdict(list)
     for partition in state.partitions.values():
         for name in partition.nodes:
@@ -33,9 +35,8 @@ def node_views(
     )
     uppermost = {name: r for r in sorted(active, key=lambda r: r.layer) for name in r.nodes}
 
-    for name in names:
-        node, reservation = state.nodes[name], uppermost.get(name)
-        jobs = state.jobs_on(name)
+    def view(node: Node, jobs: list[Job]) -> NodeView:
+        reservation = uppermost.get(name := node.spec.name)
         shares = [job.share_on(name) for job in jobs]
         cpus = sum(
             s.cpus for j, s in zip(jobs, shares, strict=True) if j.state is not JobState.SUSPENDED
@@ -51,7 +52,7 @@ def node_views(
             "NOT_RESPONDING": name in silent and not node.future,
             "PLANNED": name in planned and node.in_service and base in ("IDLE", "MIXED"),
         }
-        yield NodeView(
+        return NodeView(
             node,
             base,
             tuple(flag for flag in FLAGS if flags[flag]),
@@ -63,6 +64,8 @@ def node_views(
             maintenance,
             readings.get(name),
         )
+
+    return starmap(view, [(state.nodes[name], state.jobs_on(name)) for name in names])
 
 
 def partition_views(state: State, user: User) -> list[PartitionView]:
