@@ -1,17 +1,22 @@
 """Sharing the time that the controller spends on questions."""
 
 import asyncio
+import math
 import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from typing import TypeVar
 from weakref import WeakValueDictionary
 
+from rowel.model.errors import ResourceExhausted
+
 Answer = TypeVar("Answer")
 
 # A user may have this share of the time, and save up for a burst of so many seconds.
 SHARE = 0.2
 BURST_SECONDS = 2.0
+# A command that waited longer would give up, and blame the controller.
+LONGEST_DELAY = 4.0
 
 
 class Turns:
@@ -45,7 +50,12 @@ class Turns:
     @asynccontextmanager
     async def _turn(self, uid: int) -> AsyncIterator[None]:
         async with self._places.setdefault(uid, asyncio.Lock()):
-            await asyncio.sleep(self.delay(uid))
+            if (delay := self.delay(uid)) > LONGEST_DELAY:
+                raise ResourceExhausted(
+                    "your questions have had their share of the controller's time; ask again in"
+                    f" {math.ceil(delay)} seconds"
+                )
+            await asyncio.sleep(delay)
             async with self._line:
                 began = self._clock()
                 try:

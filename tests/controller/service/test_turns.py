@@ -6,6 +6,7 @@ import threading
 import pytest
 
 from rowel.controller.service.handlers.turns import BURST_SECONDS, SHARE, Turns
+from rowel.model.errors import ResourceExhausted
 
 LOOPER, OTHER = 1, 2
 
@@ -32,6 +33,15 @@ def test_time_beyond_a_burst_is_paid_for_by_waiting():
     assert (turns.is_free(LOOPER), turns.is_free(OTHER)) == (False, True)
     now[0] += turns.delay(LOOPER)
     assert turns.is_free(LOOPER)
+
+
+def test_a_wait_that_no_command_would_sit_out_is_refused_with_its_length():
+    now = [0.0]
+    turns = Turns(lambda: now[0])
+    asyncio.run(turns.take(LOOPER, lambda: lambda: now.insert(0, 10.0)))
+    with pytest.raises(ResourceExhausted, match="ask again in 30 seconds"):
+        asyncio.run(turns.take(LOOPER, lambda: list))
+    assert asyncio.run(turns.take(OTHER, lambda: list)) == []
 
 
 def test_hanging_up_does_not_free_the_thread():
