@@ -3,12 +3,14 @@
 import asyncio
 import logging
 import time
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import NamedTuple, TypeVar
 
 from rowel.controller.log.base import History, Log
+from rowel.controller.service.pace import STRETCH_SECONDS, rest_after
 from rowel.controller.service.storage.replica import Replica, blobs_named
 from rowel.controller.state.entry import Entry, encode
 from rowel.controller.state.transaction import Operation, decide
@@ -50,7 +52,7 @@ class Writer:
         self._log, self._replica = log, replica
         self._clock, self._compact_after = clock, compact_after
         self._working = self.state.copy()
-        self._proposals: list[_Proposal] = []
+        self._lines: dict[int | None, deque[_Proposal]] = {}  # by uid, in the order of their turns
         self._proposed, self._closed = asyncio.Event(), False
         self._complaint = ""
         self._kept_blobs: list[set[str]] = []
@@ -61,7 +63,8 @@ class Writer:
     ) -> Receipt:
         self.check_open()
         answer: asyncio.Future[Receipt] = asyncio.Future()
-        self._proposals.append(_Proposal(operation, blobs or {}, answer))
+        uid = operation.user.uid if operation.user else None
+        self._lines.setdefault(uid, deque()).append(_Proposal(operation, blobs or {}, answer))
         self._proposed.set()
         return await answer
 
@@ -90,12 +93,12 @@ class Writer:
     async def run(self) -> None:
         replica = self._replica
         try:
-            while self._proposals or not self._closed:
-                await self._proposed.wait()
+            while self._lines or not self._closed:
+                if not self._lines:
+                    await self._proposed.wait()
                 async with self.turn:
                     self._proposed.clear()
-                    batch, self._proposals = self._proposals, []
-                    await self._commit(batch)
+                    await self._commit()
                     due = replica.log_bytes > max(self._compact_after, replica.snapshot_bytes)
                     if due and not self._closed:
                         await self._compact()
@@ -105,11 +108,23 @@ class Writer:
     async def _in_commit_thread(self, work: Callable[[], Result]) -> Result:
         return await asyncio.wrap_future(self._commit_thread.submit(work))
 
-    async def _commit(self, batch: list[_Proposal]) -> None:
+    def _next_proposal(self) -> _Proposal:
+        line = self._lines.pop(uid := next(iter(self._lines)))
+        if len(line) > 1:
+            self._lines[uid] = line
+        return line.popleft()
+
+    async def _commit(self) -> None:
+        """As many proposals as one stretch can decide. If more are waiting, a rest follows."""
+        batch: list[_Proposal] = []
         outcomes: list[Receipt | Exception] = []
         entries: list[Entry] = []
         blobs: dict[str, bytes] = {}
-        for proposal in batch:
+        began = time.monotonic()
+        while self._lines and not (batch and time.monotonic() - began > STRETCH_SECONDS):
+            if (proposal := self._next_proposal()).answer.cancelled():  # its caller has gone
+                continue
+            batch.append(proposal)
             try:
                 receipt, entry = decide(self._working, proposal.operation, self._clock())
             except Exception as error:
@@ -119,6 +134,7 @@ class Writer:
             if entry:
                 entries.append(entry)
                 blobs |= proposal.blobs
+        rest = rest_after(time.monotonic() - began) if self._lines else 0
         try:
             await self._append(entries, blobs)
         except RowelError as error:
@@ -128,12 +144,14 @@ class Writer:
             self._complaint = error.detail
             outcomes, self._working = [error] * len(batch), self.state.copy()
         for proposal, outcome in zip(batch, outcomes, strict=True):
-            if proposal.answer.cancelled():  # its caller has gone, and it was made all the same
+            if proposal.answer.cancelled():  # it was made all the same
                 continue
             if isinstance(outcome, Exception):
                 proposal.answer.set_exception(outcome)
             else:
                 proposal.answer.set_result(outcome)
+        if rest:
+            await asyncio.sleep(rest)
 
     async def _append(self, entries: list[Entry], blobs: dict[str, bytes]) -> None:
         if not entries:

@@ -2,6 +2,7 @@
 
 import signal
 from collections.abc import Callable
+from itertools import count
 
 from rowel.controller.state import associations, lifecycle, selection, starts, steps
 from rowel.controller.state.transaction import Transaction
@@ -14,6 +15,7 @@ from rowel.model.errors import (
 )
 from rowel.model.job import Ending, Job, JobState
 from rowel.model.job_control import Failure, JobAction, JobFilter, Receipt, Verb
+from rowel.model.limits import MAX_DENIED_JOBS
 from rowel.model.reasons import ADMINISTRATORS_HOLDS, Reason
 from rowel.model.record import replace
 from rowel.model.step import Reach
@@ -35,6 +37,11 @@ def for_each(tx: Transaction, wanted: JobFilter, change: Callable[[Job, str], No
     selection.check_repeats(tx.state, wanted.ids)
     passes = selection.predicate(tx.state, wanted, tx.now)
     failures: list[Failure] = []
+    denials = count(1)
+
+    def is_tried(job: Job) -> bool:
+        """To be refused a whole queue job by job, anyone could hold the writer up for seconds."""
+        return passes(job) and (tx.may_change(job) or next(denials) <= MAX_DENIED_JOBS)
 
     def attempt(label: str, matches: list[selection.Match], step: str = "") -> None:
         refusals: list[tuple[Cause, str]] = []  # an error itself would hold this frame, in a cycle
@@ -50,13 +57,13 @@ def for_each(tx: Transaction, wanted: JobFilter, change: Callable[[Job, str], No
 
     for job_id in wanted.ids:
         if matches := selection.named(tx.state, job_id):
-            attempt(str(job_id), [match for match in matches if passes(match.job)], job_id.step)
+            attempt(str(job_id), [match for match in matches if is_tried(match.job)], job_id.step)
         else:
             failures.append(
                 Failure(str(job_id), Cause.INVALID_JOB_ID.name, f"there is no job {job_id}")
             )
     if not wanted.ids:
-        for job in [job for job in tx.state.jobs.values() if passes(job)]:
+        for job in list(filter(is_tried, tx.state.jobs.values())):
             attempt(str(job.id), [selection.Match(job)])
     return Receipt(failures=tuple(failures))
 

@@ -39,8 +39,11 @@ class Transaction:
         if self._user:
             self.state.require_administrator(self._user, what, cause)
 
+    def may_change(self, job: Job) -> bool:
+        return self.by_administrator or job.user.uid == self.user.uid
+
     def require_owner(self, job: Job, cause: Cause) -> None:
-        if not self.by_administrator and job.user.uid != self.user.uid:
+        if not self.may_change(job):
             raise PermissionDenied(f"job {job.id} belongs to {job.user.name}", cause)
 
     def put_job(self, job: Job) -> Job:

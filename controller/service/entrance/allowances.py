@@ -1,7 +1,7 @@
 """How much of the controller one user may have at a time.
 
-The event loop, the writer and the threads all serve in order of arrival. Each user is let into
-them only a few calls at a time, so whoever floods the controller waits in a line of their own.
+The event loop and the threads serve in order of arrival. Each user is let into them only a few
+calls at a time, so whoever floods the controller waits in a line of their own.
 """
 
 import asyncio
@@ -10,6 +10,7 @@ from collections.abc import AsyncGenerator, AsyncIterator, Iterator
 from contextlib import aclosing, asynccontextmanager, contextmanager
 from typing import TypeVar
 
+from rowel.controller.service.pace import Pace
 from rowel.model.errors import ResourceExhausted
 from rowel.model.limits import MAX_OPEN_BYTES, MAX_OPEN_CALLS, MAX_OPEN_LISTINGS
 
@@ -28,6 +29,7 @@ class Allowance:
     """One user's."""
 
     def __init__(self) -> None:
+        self.pace = Pace()
         self.calls = asyncio.Semaphore(CALLS_AT_WORK)
         self.reads = asyncio.Semaphore(LISTINGS_AT_WORK)
         self._listings = asyncio.Semaphore(MAX_OPEN_LISTINGS)

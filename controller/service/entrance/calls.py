@@ -1,7 +1,8 @@
 """The controller's calls: each is authenticated, handled, and its error given a code."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Coroutine, Mapping
 from contextlib import aclosing
+from functools import partial
 from typing import Any, Protocol
 
 import grpc
@@ -18,6 +19,7 @@ from rowel.proto import agent_pb2, wire
 from rowel.transport.serving import Call, translating
 
 Handler = Callable[..., Any]
+_Answer = Callable[[Context, User, Allowance, bytes, Call], Coroutine[Any, Any, Any]]
 
 # These streams mostly wait. Every other is a listing.
 _FOLLOWED = ("WatchJob", "Watch", "WatchNode")
@@ -26,10 +28,13 @@ _LONG_CALLS = ("ListOccurrences", "ListAssociations", "SubmitJobs")
 
 
 class Gate(Protocol):
-    def open(
+    def caller(
         self, state: State, method: MethodDescriptor, data: bytes, call: Call
-    ) -> tuple[Any, int, int]:
-        """Finds who calls, or refuses them. Returns the parsed request, and their uid and gid."""
+    ) -> tuple[int, int]:
+        """Their uid and gid."""
+
+    def admit(self, state: State, method: MethodDescriptor, request: Any, call: Call) -> None:
+        """Refuses what may not come from where the call does, and fills in where that is."""
 
     def hold(self, state: State, call: Call) -> None:
         """Refuses a caller who may no longer follow their stream."""
@@ -56,41 +61,46 @@ class _Method:
         """Requests arrive as bytes, because it is the bytes that a token is bound to."""
         serialize = wire.message_class(self._method.output_type).SerializeToString
         if self._method.server_streaming:
-            return grpc.unary_stream_rpc_method_handler(self._stream, None, serialize)
-        return grpc.unary_unary_rpc_method_handler(self._unary, None, serialize)
+            streaming = partial(self._serve, self._stream)
+            return grpc.unary_stream_rpc_method_handler(streaming, None, serialize)
+        return grpc.unary_unary_rpc_method_handler(
+            partial(self._serve, self._unary), None, serialize
+        )
 
-    async def _unary(self, data: bytes, call: Call) -> Any:
+    async def _serve(self, answer: _Answer, data: bytes, call: Call) -> Any:
         async with (
             translating(call, self._method.name, "controller"),
             self._role.serving() as context,
         ):
-            request, user = await self._opened(context.state, data, call)
+            caller = self._gate.caller(context.state, self._method, data, call)
+            user = await self._users.describe(*caller)
             allowance = self._allowance(context, user)
             with allowance.holding(len(data)):
-                async with allowance.reads if self._method.name in _LONG_CALLS else allowance.calls:
-                    return await self._handle(context, request, user)
+                return await allowance.pace.run(answer(context, user, allowance, data, call))
 
-    async def _stream(self, data: bytes, call: Call) -> None:
-        async with (
-            translating(call, self._method.name, "controller"),
-            self._role.serving() as context,
-        ):
-            request, user = await self._opened(context.state, data, call)
-            allowance = self._allowance(context, user)
-            with allowance.holding(len(data)):
-                messages = self._handle(context, request, user)
-                if self._method.name not in _FOLLOWED:
-                    messages = allowance.listing(messages)
-                async with aclosing(messages):
-                    async for message in messages:
-                        self._gate.hold(context.state, call)
-                        await call.write(message)
+    async def _unary(
+        self, context: Context, user: User, allowance: Allowance, data: bytes, call: Call
+    ) -> Any:
+        async with allowance.reads if self._method.name in _LONG_CALLS else allowance.calls:
+            return await self._handle(context, self._request(context.state, data, call), user)
 
-    async def _opened(self, state: State, data: bytes, call: Call) -> tuple[Any, User]:
+    async def _stream(
+        self, context: Context, user: User, allowance: Allowance, data: bytes, call: Call
+    ) -> None:
+        messages = self._handle(context, self._request(context.state, data, call), user)
+        if self._method.name not in _FOLLOWED:
+            messages = allowance.listing(messages)
+        async with aclosing(messages):
+            async for message in messages:
+                self._gate.hold(context.state, call)
+                await call.write(message)
+
+    def _request(self, state: State, data: bytes, call: Call) -> Any:
         request_sizes.check_bytes(self._method, data)
-        request, uid, gid = self._gate.open(state, self._method, data, call)
+        request = wire.message_class(self._method.input_type).FromString(data)
         request_sizes.check_lists(request)
-        return request, await self._users.describe(uid, gid)
+        self._gate.admit(state, self._method, request, call)
+        return request
 
     def _allowance(self, context: Context, user: User) -> Allowance:
         """Each call of an agent's has one to itself, and so never waits and is never refused."""

@@ -8,7 +8,7 @@ from rowel.controller.state import hosts
 from rowel.controller.state.state import State
 from rowel.model.errors import Cause, PermissionDenied, Unauthenticated
 from rowel.model.host import Endpoint, HostRole, configured, host_of
-from rowel.proto import agent_pb2, wire
+from rowel.proto import agent_pb2
 from rowel.transport import serving, tls
 from rowel.transport.certificates import Subject
 
@@ -16,14 +16,21 @@ _FROM_CONTROLLERS_ONLY = ("InviteHost", "RemoveHost")
 
 
 class HostGate:
-    def open(
+    def caller(
         self, state: State, method: MethodDescriptor, data: bytes, call: serving.Call
-    ) -> tuple[Any, int, int]:
+    ) -> tuple[int, int]:
         self.hold(state, call)
         host, vouched = tls.peer(call), serving.metadata(call, tls.CALLER_KEY)
         if len(vouched) != tls.CALLER.size:
             raise Unauthenticated(f"host {host.name} vouches for no user")
-        request = wire.message_class(method.input_type).FromString(data)
+        uid, gid = tls.CALLER.unpack(vouched)
+        return uid, gid
+
+    def admit(
+        self, state: State, method: MethodDescriptor, request: Any, call: serving.Call
+    ) -> None:
+        self.hold(state, call)  # the call may have waited for its turn
+        host = tls.peer(call)
         if method.input_type.file is agent_pb2.DESCRIPTOR:
             _check_node(state, host, request.node)
         elif method.name in _FROM_CONTROLLERS_ONLY and host.role != HostRole.CONTROLLER:
@@ -37,8 +44,6 @@ class HostGate:
                 each.spec.submit_host = host.name
         elif method.name == "ListOffers":
             request.submit_host = host.name
-        uid, gid = tls.CALLER.unpack(vouched)
-        return request, uid, gid
 
     def hold(self, state: State, call: serving.Call) -> None:
         host = tls.peer(call)

@@ -12,7 +12,6 @@ from rowel.controller.service.handlers.table import HANDLERS
 from rowel.controller.service.role import Role
 from rowel.controller.state.state import State
 from rowel.model.conf.settings import Settings
-from rowel.proto import wire
 from rowel.transport import serving
 from rowel.transport.tokens import Tokens
 
@@ -30,11 +29,15 @@ class _TokenGate:
     def __init__(self, tokens: Tokens) -> None:
         self._tokens = tokens
 
-    def open(
+    def caller(
         self, state: State, method: MethodDescriptor, data: bytes, call: serving.Call
-    ) -> tuple[Any, int, int]:
-        uid, gid = serving.local_caller(self._tokens, method, data, call)
-        return wire.message_class(method.input_type).FromString(data), uid, gid
+    ) -> tuple[int, int]:
+        return serving.local_caller(self._tokens, method, data, call)
+
+    def admit(
+        self, state: State, method: MethodDescriptor, request: Any, call: serving.Call
+    ) -> None:
+        """Anything may come from this host."""
 
     def hold(self, state: State, call: serving.Call) -> None:
         """A user of this host stays one."""

@@ -11,7 +11,9 @@ import pytest
 from rowel.controller.service.entrance import allowances
 from rowel.controller.service.entrance.allowances import CALLS_AT_WORK, LISTINGS_AT_WORK, Allowance
 from rowel.controller.service.handlers.table import HANDLERS
+from rowel.controller.state import job_actions
 from rowel.model.errors import ResourceExhausted
+from rowel.model.job_control import JobAction, JobFilter, Verb
 from rowel.model.job_spec import JobSpec
 from rowel.proto import wire
 from rowel.transport import minting
@@ -126,6 +128,19 @@ def test_streams_that_wait_take_no_turn_and_count_towards_the_limit(controller, 
         with controller.acting_as(GREEDY):
             stream.close()
             eventually(is_served, True)
+
+
+def test_only_so_many_jobs_are_denied_one_by_one(controller, monkeypatch):
+    monkeypatch.setattr(job_actions, "MAX_DENIED_JOBS", 2)
+    client, cancel = controller.client, JobAction(Verb.CANCEL)
+    for _ in range(3):
+        client.submit(HELD)
+    with controller.acting_as(GREEDY):
+        own = client.submit(HELD).job_id
+        failures = client.control_jobs(JobFilter(states=("PENDING",)), cancel).failures
+    assert [each.job for each in failures] == ["1", "2"]
+    (chunk,) = client.list_jobs(JobFilter(states=("CANCELLED",)), ["id"])
+    assert chunk.id == [own]
 
 
 def test_the_bytes_of_open_calls_are_counted():

@@ -20,6 +20,9 @@ from rowel.model.errors import (
     Unavailable,
 )
 from rowel.model.partition import PartitionChanges
+from rowel.model.record import replace
+
+from support.core import ROOT
 
 
 class CountingLog(SqliteLog):
@@ -58,13 +61,37 @@ async def nothing(writer, log):
     await asyncio.sleep(0)
 
 
-def test_waiting_operations_share_a_commit_and_see_each_other(tmp_path):
+def test_waiting_operations_share_a_commit_and_see_each_other(tmp_path, monkeypatch):
+    monkeypatch.setattr("rowel.controller.service.writer.STRETCH_SECONDS", 600)
+
     async def scenario(writer, log):
         operations = (writer.execute(create(name)) for name in "abca")
         *done, repeated = await asyncio.gather(*operations, return_exceptions=True)
         assert (len(done), type(repeated), log.commits) == (3, AlreadyExists, 1)
 
     assert list(run(tmp_path / "log", scenario).partitions) == ["a", "b", "c"]
+
+
+def test_users_take_turns_and_a_long_stretch_ends_the_commit(tmp_path, monkeypatch):
+    monkeypatch.setattr("rowel.controller.service.writer.STRETCH_SECONDS", -1)
+
+    async def scenario(writer, log):
+        operations = [*map(create, "abc"), replace(create("z"), user=ROOT)]
+        await asyncio.gather(*map(writer.execute, operations))
+        assert log.commits == 4
+
+    assert list(run(tmp_path / "log", scenario).partitions) == ["a", "z", "b", "c"]
+
+
+def test_what_nobody_waits_for_is_not_begun(tmp_path):
+    async def scenario(writer, log):
+        async with writer.turn:
+            given_up, kept = (asyncio.create_task(writer.execute(create(name))) for name in "ab")
+            await asyncio.sleep(0)
+            given_up.cancel()
+        await kept
+
+    assert list(run(tmp_path / "log", scenario).partitions) == ["b"]
 
 
 def test_replaying_a_log_twice_gives_equal_states(tmp_path):
@@ -117,11 +144,10 @@ def test_closing_finishes_what_was_proposed_and_takes_no_more(tmp_path):
     assert list(run(tmp_path / "log", nothing).partitions) == ["a"]
 
 
-def test_a_caller_that_hangs_up_disturbs_no_other(tmp_path):
+def test_a_caller_that_hangs_up_during_the_commit_disturbs_no_other(tmp_path):
     async def scenario(writer, log):
         gone, waiting = (asyncio.create_task(writer.execute(create(name))) for name in "ab")
-        await asyncio.sleep(0)
-        gone.cancel()
+        writer.on_commit = lambda seconds: gone.cancel()
         await waiting
 
     assert list(run(tmp_path / "log", scenario).partitions) == ["a", "b"]
