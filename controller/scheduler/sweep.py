@@ -50,7 +50,7 @@ class Sweep:
         """For the next job of the request. Others have mostly filled the nodes that were fresh."""
         self._confirmed = 0
         if self._fresh:
-            still = self._fresh & self._opening(self.time)
+            still = self._fresh & next(self._openings(self.time - 1, self.time), (0, 0))[1]
             self.nodes ^= self.nodes & (self._fresh ^ still)
             self._fresh = still
 
@@ -79,40 +79,36 @@ class Sweep:
         """Go on to an alarm, or else to where a node comes free, and say whether one has."""
         wanted, self._confirmed = 1 + self._confirmed // _RETRY_FRACTION, 0
         stop, found = min(self._alarms, default=UNLIMITED), 0
-        time, self._fresh = stop, 0
-        for opens in self._timeline.open_after(self.time):
-            if opens > stop:
-                time = stop
-                break
-            if nodes := self._opening(opens) & self._unfenced:
-                time, found, self._fresh = opens, found | nodes, nodes
+        for time, nodes in self._openings(self.time, stop):
+            if nodes := nodes & self._unfenced:
+                self.time, self._fresh, found = time, nodes, found | nodes
                 if (wanted := wanted - nodes.bit_count()) <= 0:
                     break
-        self.time = time
+        else:
+            if stop < UNLIMITED or not found:
+                self.time, self._fresh = stop, 0
         self.nodes |= found
         if self.time in self._alarms:
             self._give_back(self._alarms.pop(self.time))
         return bool(found)
 
     def skip_to(self, stop: int) -> None:
-        for time in self._timeline.open_after(self.time):
-            if time > stop:
-                break
-            self.nodes |= self._opening(time) & self._request.nodes
+        for _, nodes in self._openings(self.time, stop):
+            self.nodes |= nodes & self._request.nodes
         self.time, self._fresh = stop, 0
         for time in [time for time in self._alarms if time <= stop]:
             self._give_back(self._alarms.pop(time))
 
     def next_opening(self) -> int:
-        return next(filter(self._opening, self._timeline.open_after(self.time)), UNLIMITED)
+        return next(self._openings(self.time, UNLIMITED), (UNLIMITED, 0))[0]
 
     def _give_back(self, nodes: int) -> None:
         nodes &= self._request.nodes
         self._unfenced |= nodes
         self.nodes |= self._timeline.not_full(nodes, self.time)
 
-    def _opening(self, time: int) -> int:
-        return self._timeline.opening(self._least, time, self._length)
+    def _openings(self, after: int, until: int) -> Iterator[tuple[int, int]]:
+        return self._timeline.openings(self._least, self._length, after, until)
 
     def _holds(self, node: int) -> bool:
         start, end = self.time, self.time + self._length

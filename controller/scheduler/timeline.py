@@ -20,7 +20,6 @@ from rowel.model.limits import UNLIMITED
 # The last lets a long job skip a short gap. Lists sort as they stand, and can be changed in place.
 _Step = list[int]
 _TIME, _FREE, _FULL_AT = 0, 1, 2
-_NONE: dict[int, _Step] = {}
 
 
 class Claim(NamedTuple):
@@ -103,18 +102,18 @@ class Timeline:
                 break
         return True
 
-    def open_after(self, time: int) -> Iterator[int]:
-        """In order, the times at which some node has a step with a CPU free."""
-        times = self._open_times
-        return map(times.__getitem__, range(bisect_right(times, time), len(times)))
-
-    def opening(self, need: Need, time: int, length: int) -> int:
-        """The nodes with a step at this time that may leave room for the need."""
-        nodes, end, (amounts, guards) = 0, time + length, need
-        for node, (_, free, full_at) in self._open.get(time, _NONE).items():
-            if full_at >= end and (free - amounts) & guards == guards:
-                nodes |= 1 << node
-        return nodes
+    def openings(
+        self, need: Need, length: int, after: int, until: int = UNLIMITED
+    ) -> Iterator[tuple[int, int]]:
+        """In order, each time at which steps may leave room for the need, and their nodes."""
+        times, by_time, (amounts, guards) = self._open_times, self._open, need
+        for position in range(bisect_right(times, after), bisect_right(times, until)):
+            nodes, time = 0, times[position]
+            for node, (_, free, full_at) in by_time[time].items():
+                if full_at - time >= length and (free - amounts) & guards == guards:
+                    nodes |= 1 << node
+            if nodes:
+                yield time, nodes
 
     def not_full(self, nodes: int, time: int) -> int:
         """Those with a CPU free then. Many requests ask this of the end of a reservation."""

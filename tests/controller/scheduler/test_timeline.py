@@ -55,5 +55,4 @@ def test_it_agrees_with_plain_sums(held, taken, given_back, need, stretch):
             assert value_at(timeline.free_now[name], node) == least(node, name, NOW, NOW + 1)
         assert timeline.fits(node, wanted, start, end) == fits(node, start, end)
         if start > NOW and fits(node, start, end) and not fits(node, start - 1, end - 1):
-            assert start in timeline.open_after(NOW)
-            assert timeline.opening(wanted, start, end - start) >> node & 1
+            assert dict(timeline.openings(wanted, end - start, NOW, start))[start] >> node & 1
