@@ -9,6 +9,7 @@ import hmac
 import secrets
 import struct
 import time
+from collections import OrderedDict
 
 from rowel.model.errors import Unauthenticated
 
@@ -21,7 +22,8 @@ class Tokens:
 
     def __init__(self) -> None:
         self._key = secrets.token_bytes(32)
-        self._spent: dict[bytes, float] = {}
+        # A plain dict steps over all that has been deleted to find its first key.
+        self._spent: OrderedDict[bytes, float] = OrderedDict()
 
     def mint(self, uid: int, gid: int, call: bytes) -> bytes:
         claims = _CLAIMS.pack(uid, gid, time.monotonic() + _LIFETIME, secrets.token_bytes(16))
