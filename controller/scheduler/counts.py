@@ -84,7 +84,7 @@ def lowest(counts: Counts, among: int) -> int:
 
 def indexes(nodes: int) -> Iterator[int]:
     while nodes:
-        rest = nodes & nodes - 1  # on long integers, a negation costs more
+        rest = nodes & (nodes - 1)  # on long integers, a negation costs more
         yield (nodes ^ rest).bit_length() - 1
         nodes = rest
 

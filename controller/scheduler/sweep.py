@@ -62,7 +62,7 @@ class Sweep:
             self._last, self._ranks = last, self._request.demand.ranks(last)
         for rank in self._ranks:
             while untried := self.nodes & rank:  # a fence may take many away at once
-                first = untried ^ untried & untried - 1
+                first = untried ^ (untried & (untried - 1))
                 rank ^= first
                 self._confirmed += 1
                 if self._holds(node := first.bit_length() - 1):

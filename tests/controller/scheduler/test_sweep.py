@@ -88,3 +88,14 @@ def test_no_earlier_slot_is_missed(seed, monkeypatch):
         with suppress(RowelError):
             do_something(core, pick, f"r{number}")
     assert any(starts)
+
+
+def test_a_wide_job_keeps_a_node_that_came_free_on_the_way_to_a_reservations_end():
+    nodes = "NodeName=n[1-137] CPUs=4 RealMemory=8000\nPartitionName=p Nodes=ALL Default=YES"
+    core = Core(cluster=nodes)
+    core.submit(on="n[67-135]", nodes=69, exclusive=True, minutes=10)
+    core.submit(on="n136", exclusive=True, minutes=20)
+    core.submit(on="n137", exclusive=True, minutes=5000)
+    core.reserve("r", start=10, minutes=50, nodes="n[67-135]")
+    jobs = [core.submit(nodes=68, exclusive=True, minutes=30) for _ in range(4)]
+    assert list(map(core.expected_start, jobs)) == [60, 60, 90, 90]
