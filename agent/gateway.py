@@ -6,7 +6,8 @@ leader. So users need no key, and commands and node agents need not know who lea
 
 import asyncio
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from functools import partial
 from typing import Any
 
 import grpc
@@ -38,12 +39,14 @@ class Gateway:
                 reporting.cancel()
 
     def _handler(self, method: MethodDescriptor) -> "grpc.RpcMethodHandler[Any, Any]":
+        translating = partial(serving.translating, method=method.name, daemon="agent")
+
         async def unary(data: bytes, call: serving.Call) -> Any:
-            async with self._forwarding(method, data, call) as answer:
+            async with translating(call), self._forwarding(method, data, call) as answer:
                 return await answer
 
         async def stream(data: bytes, call: serving.Call) -> None:
-            async with self._forwarding(method, data, call) as messages:
+            async with translating(call), self._forwarding(method, data, call) as messages:
                 async for message in messages:
                     await call.write(message)
 
@@ -51,19 +54,16 @@ class Gateway:
             return grpc.unary_stream_rpc_method_handler(stream)
         return grpc.unary_unary_rpc_method_handler(unary)
 
-    @asynccontextmanager
-    async def _forwarding(
+    def _forwarding(
         self, method: MethodDescriptor, data: bytes, call: serving.Call
-    ) -> AsyncIterator[Any]:
-        async with serving.translating(call, method.name, "agent"):
-            caller = tls.CALLER.pack(*serving.local_caller(self._tokens, method, data, call))
+    ) -> AbstractAsyncContextManager[Any]:
+        caller = tls.CALLER.pack(*serving.local_caller(self._tokens, method, data, call))
 
-            def start(channel: grpc.aio.Channel) -> Any:
-                kind: Any = channel.unary_stream if method.server_streaming else channel.unary_unary
-                return kind(wire.method_path(method))(data, metadata=((tls.CALLER_KEY, caller),))
+        def start(channel: grpc.aio.Channel) -> Any:
+            kind: Any = channel.unary_stream if method.server_streaming else channel.unary_unary
+            return kind(wire.method_path(method))(data, metadata=((tls.CALLER_KEY, caller),))
 
-            async with self._controllers.calling(start, call.time_remaining()) as forwarded:
-                yield forwarded
+        return self._controllers.calling(start, call.time_remaining())
 
     async def _ping(self, data: bytes, call: serving.Call) -> bytes:
         method = wire.SERVICE.methods_by_name["PingControllers"]

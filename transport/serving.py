@@ -85,16 +85,17 @@ def local_caller(
 
 @asynccontextmanager
 async def translating(call: Call, method: str, daemon: str) -> AsyncIterator[None]:
-    """Gives each error its code."""
+    """Answers the call with each error's code, and goes on after the block."""
     try:
         yield
     except Exception as error:
-        if refusal := _refusal(error, method, daemon):
-            code, details, trailer = as_status(refusal)
-            call.set_code(code)  # `abort` raises an error that the call would keep, in a cycle
-            call.set_details(details)
-            call.set_trailing_metadata(trailer)
+        refusal = _refusal(error, method, daemon)
         _let_go(error)
+        try:
+            if refusal:
+                await call.abort(*as_status(refusal))
+        except grpc.aio.AbortError as abortion:  # the call keeps it, and raises it again
+            _let_go(abortion)
 
 
 def _refusal(error: Exception, method: str, daemon: str) -> RowelError | None:

@@ -318,3 +318,15 @@ def test_certificates_are_renewed_and_shown_without_a_restart(site):
         eventually(lambda h=host: "certificate is renewed" in site[h].log("agent"), True)
         eventually(lambda h=host, p=port: shown(h, p) == site[h].keys.read().certificate, True)
     assert code_of(site, site["n2"].keys.read()) == "OK"
+
+
+def test_a_gateway_refuses_a_call_without_a_token_in_plain_words(site):
+    path = wire.method_path(wire.SERVICE.methods_by_name["DescribeCluster"])
+    with (
+        wire.socket_address(site["door"].address, wire.CONTROLLER_SOCKET) as socket_path,
+        grpc.insecure_channel(f"unix:{socket_path}") as channel,
+        pytest.raises(grpc.RpcError) as refusal,
+    ):
+        channel.unary_unary(path)(b"", PATIENCE)
+    assert refusal.value.details() == "the call has no valid token"
+    assert "Traceback" not in site["door"].log("agent")

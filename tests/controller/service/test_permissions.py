@@ -223,5 +223,5 @@ def test_nobody_may_without_a_token(site):
             method = wire.SERVICE.methods_by_name[row.method]
             request = wire.to_wire(wire.message_class(method.input_type), **row.fields)
             with pytest.raises(grpc.RpcError) as refusal:
-                list(channel.unary_stream(wire.method_path(method))(request.SerializeToString()))
+                next(channel.unary_stream(wire.method_path(method))(request.SerializeToString()))
             assert refusal.value.code() is grpc.StatusCode.UNAUTHENTICATED, row.method
