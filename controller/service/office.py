@@ -20,7 +20,8 @@ from rowel.model.conf.config import Config
 logger = logging.getLogger(__name__)
 
 # For the answers to the last commit to leave, before the calls that are still open are ended.
-_LAST_ANSWERS_SECONDS = 0.02
+# It outlasts a busy user's rest.
+_LAST_ANSWERS_SECONDS = 0.06
 _CANCEL_AGAIN_SECONDS = 0.1
 
 

@@ -72,6 +72,7 @@ class _Method:
             translating(call, self._method.name, "controller"),
             self._role.serving() as context,
         ):
+            request_sizes.check_bytes(self._method, data)
             caller = self._gate.caller(context.state, self._method, data, call)
             user = await self._users.describe(*caller)
             allowance = self._allowance(context, user)
@@ -96,7 +97,7 @@ class _Method:
                 await call.write(message)
 
     def _request(self, state: State, data: bytes, call: Call) -> Any:
-        request_sizes.check_bytes(self._method, data)
+        request_sizes.check_count(self._method, data)
         request = wire.message_class(self._method.input_type).FromString(data)
         request_sizes.check_lists(request)
         self._gate.admit(state, self._method, request, call)

@@ -24,11 +24,14 @@ _MOST_ITEMS = {
 
 
 def check_bytes(method: MethodDescriptor, data: bytes) -> None:
-    """Before it is parsed, since two bytes of a list can become a hundred."""
     starts_work = "payload" in method.input_type.fields_by_name
     most = limits.MAX_SUBMISSION_BYTES if starts_work else limits.MAX_REQUEST_BYTES
     if len(data) > most:
         raise InvalidArgument(f"the request is larger than {most} bytes")
+
+
+def check_count(method: MethodDescriptor, data: bytes) -> None:
+    """Before it is parsed, since two bytes of a list can become a hundred."""
     if len(data) > 2 * (room := limits.MAX_REQUEST_VALUES):
         with suppress(IndexError):  # it is cut short, as the parser will say
             _count_down(method.input_type, data, 0, len(data), room)
@@ -58,9 +61,11 @@ def _nested(message: Descriptor) -> dict[int, Descriptor]:
 
 
 def _varint(data: bytes, at: int) -> tuple[int, int]:
+    if data[at] < 128:
+        return data[at], at + 1
     value = shift = 0
     while (byte := data[at]) > 127 and shift < 63:
-        value, shift, at = value | byte - 128 << shift, shift + 7, at + 1
+        value, shift, at = value | (byte - 128) << shift, shift + 7, at + 1
     return value | byte << shift, at + 1
 
 

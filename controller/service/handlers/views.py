@@ -25,7 +25,7 @@ def node_views(
     planned: frozenset[str],
     readings: Mapping[str, Readings],
 ) -> Iterator[NodeView]:
-    """As they are at this call, though each is made only when it is asked for."""
+    """The nodes and jobs are those of this moment, though a view is made only when it is wanted."""
     partitions = defaultdict(list)
     for partition in state.partitions.values():
         for name in partition.nodes:
