@@ -6,7 +6,6 @@ longer than all the rest of a small request.
 
 import os
 import re
-import sys
 from contextlib import suppress
 from pathlib import Path
 
@@ -28,8 +27,7 @@ launch("{name}")
 
 def finish(folder: Path) -> None:
     """A script that cannot be written stays as it is, and works as it is."""
-    # Outside a virtual environment the files may be a package manager's, which checks them.
-    if sys.prefix == sys.base_prefix or not Path(rowel.__file__).is_relative_to(sys.prefix):
+    if not _installed_by_hand():
         return
     for name in MODULES:
         with suppress(OSError):
@@ -37,12 +35,23 @@ def finish(folder: Path) -> None:
                 _replace(folder / name, os.fsencode(text))
 
 
+def _installed_by_hand() -> bool:
+    """A system's package manager checks its files, and an editable install needs `site`."""
+    with suppress(OSError):
+        record = Path(_packages(), f"rowel-{rowel.__version__}.dist-info", "INSTALLER")
+        return record.read_bytes().strip() in (b"pip", b"uv")
+    return False
+
+
+def _packages() -> str:
+    return str(Path(rowel.__file__).parents[1])
+
+
 def _quick(name: str, script: str) -> str | None:
     found = _FIRST_LINE.match(script)
     if not found or f"\nfrom rowel.commands.launcher import {name}\n" not in script:
         return None
-    packages = str(Path(rowel.__file__).parents[1])
-    return _QUICK_SCRIPT.format(name=name, packages=packages, **found.groupdict(""))
+    return _QUICK_SCRIPT.format(name=name, packages=_packages(), **found.groupdict(""))
 
 
 def _replace(path: Path, content: bytes) -> None:

@@ -13,8 +13,14 @@ BODY = "import re\nfrom rowel.commands.launcher import sinfo\nsinfo()\n"
 
 
 @pytest.fixture(autouse=True)
-def in_a_virtual_environment(monkeypatch):
-    monkeypatch.setattr(sys, "prefix", str(Path(rowel.__file__).parents[1]))
+def installer(tmp_path, monkeypatch):
+    """The file in which the installer names itself."""
+    (tmp_path / "rowel").symlink_to(Path(rowel.__file__).parent)
+    monkeypatch.setattr(rowel, "__file__", str(tmp_path / "rowel/__init__.py"))
+    record = tmp_path / f"rowel-{rowel.__version__}.dist-info/INSTALLER"
+    record.parent.mkdir()
+    record.write_text("pip\n")
+    return record
 
 
 def finished(folder, text):
@@ -51,7 +57,7 @@ def test_somebody_elses_script_is_left_alone(tmp_path):
     assert finished(tmp_path, script) == script
 
 
-def test_a_system_wide_script_is_left_alone(tmp_path, monkeypatch):
-    monkeypatch.setattr(sys, "base_prefix", sys.prefix)
+def test_a_package_managers_script_is_left_alone(tmp_path, installer):
+    installer.write_text("debian\n")
     script = f"#!{sys.executable}\n{BODY}"
     assert finished(tmp_path, script) == script
