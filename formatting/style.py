@@ -4,6 +4,7 @@ import re
 import time
 from dataclasses import dataclass
 from datetime import UTC, datetime, tzinfo
+from functools import lru_cache
 
 from rowel.model.limits import LAST_TIME
 from rowel.model.sizes import format_size
@@ -40,9 +41,9 @@ class Style:
     def time(self, instant: int, unset: str = "N/A") -> str:
         if not 0 < instant < LAST_TIME:
             return unset
-        local = datetime.fromtimestamp(instant, self.zone)
         if self.time_format == STANDARD_TIME:
-            return local.isoformat()[:19]
+            return _standard_time(instant, self.zone)
+        local = datetime.fromtimestamp(instant, self.zone)
         if self.time_format == RELATIVE_TIME:
             return local.strftime(self._relative_format(local))
         return _strftime(self.time_format, local)
@@ -63,6 +64,11 @@ class Style:
         if abs(days) > 365:
             return "%-d %b %Y"
         return near.get(days, "%a %H:%M" if 0 < days < 7 else "%-d %b %H:%M")
+
+
+@lru_cache(4096)
+def _standard_time(instant: int, zone: tzinfo) -> str:
+    return datetime.fromtimestamp(instant, zone).isoformat()[:19]
 
 
 def _strftime(spelling: str, local: datetime) -> str:

@@ -1,6 +1,7 @@
 """Lengths of time, held in seconds."""
 
 import re
+from functools import lru_cache
 
 from rowel.model.errors import InvalidArgument
 from rowel.model.limits import MAX_DURATION, UNLIMITED
@@ -51,6 +52,7 @@ def planned_length(limit: int) -> int:
     return YEAR if limit == UNLIMITED else limit
 
 
+@lru_cache(1024)  # a listing has the same few many times
 def short_duration(seconds: int) -> str:
     """`[D-][H:]M:SS`, as squeue and sinfo print it."""
     if 0 <= seconds < HOUR:
@@ -58,6 +60,7 @@ def short_duration(seconds: int) -> str:
     return long_duration(seconds).removeprefix("0")
 
 
+@lru_cache(1024)
 def long_duration(seconds: int) -> str:
     """`[D-]HH:MM:SS`, as scontrol prints it."""
     if seconds == UNLIMITED:

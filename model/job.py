@@ -161,6 +161,10 @@ class ArrayPart(Record, frozen=True):
         return self.id, self.task
 
 
+# Python 3.11 is slow to find an enum's member, and these are asked of every job in a listing.
+_PENDING, _RUNNING, _SUSPENDED = JobState.PENDING, JobState.RUNNING, JobState.SUSPENDED
+
+
 class Job(Record, frozen=True):
     id: int
     user: User
@@ -200,11 +204,11 @@ class Job(Record, frozen=True):
 
     @property
     def pending(self) -> bool:
-        return self.state is JobState.PENDING
+        return self.state is _PENDING
 
     @property
     def active(self) -> bool:
-        return self.state is JobState.RUNNING or self.state is JobState.SUSPENDED
+        return self.state is _RUNNING or self.state is _SUSPENDED
 
     @property
     def finished(self) -> bool:
@@ -255,7 +259,7 @@ class Job(Record, frozen=True):
     @property
     def partitions(self) -> tuple[str, ...]:
         """Those that the job asks for, until it starts in one of them."""
-        run = self.shown_run
+        run = self.run and self.shown_run
         return (run.partition,) if run and not self.pending else self.spec.partitions
 
     def share_on(self, node: str) -> Share:
@@ -277,7 +281,7 @@ class Job(Record, frozen=True):
             return "COMPLETING"
         if self.special_exit:
             return "SPECIAL_EXIT"
-        return "STOPPED" if self.state is JobState.RUNNING and self.started.stopped else self.state
+        return "STOPPED" if self.state is _RUNNING and self.started.stopped else self.state
 
     @property
     def end_reason_text(self) -> str:
@@ -307,7 +311,7 @@ class Job(Record, frozen=True):
         run = self.shown_run
         if run is None:
             return 0
-        if self.state is JobState.SUSPENDED:
+        if self.state is _SUSPENDED:
             now = run.suspended_at
         return max(0, (self.end_time or now) - run.start - run.suspended_seconds)
 

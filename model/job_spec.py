@@ -7,7 +7,7 @@ from rowel.model.gpus import GpuRequest
 from rowel.model.record import Record
 
 
-class Shape(Record, frozen=True):
+class Shape(Record, frozen=True, cache_hash=True):
     """All that decides which nodes can run a job. Jobs of one shape share that work."""
 
     min_nodes: int = 0

@@ -35,6 +35,7 @@ _CLOCK_CHECK_SECONDS = 1.0
 _REST_FACTOR = 4
 _LONGEST_REST = 2.0
 _UNSEEN = Wait(Reason.NONE)
+_STANDING_WAITS = {reason: Wait(reason) for reason in Reason}
 
 Result = TypeVar("Result")
 
@@ -71,7 +72,7 @@ class Scheduling:
     def wait_of(self, job: Job, now: int) -> Wait:
         """Why a pending job waits. The reason is NONE until the scheduler has seen the job."""
         if reason := standing_reason(job, now):
-            return Wait(reason)
+            return _STANDING_WAITS[reason]
         wait = self._waits.get(job.id, _UNSEEN)
         return _UNSEEN if wait.reason in STANDING_REASONS else wait  # it has been let go since
 

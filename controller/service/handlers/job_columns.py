@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache, partial
-from itertools import zip_longest
+from itertools import repeat, zip_longest
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -64,6 +64,8 @@ class JobColumns:
         read, compute = self.reader(name), self._of_job(name)
         if name in _STEP_COLUMNS:
             return lambda batch: (read(Row(*row)) for row in zip_longest(*batch))
+        if name in _PART_READ:
+            return partial(_alike_without, attrgetter(_PART_READ[name]), compute)
         return lambda batch: map(compute, batch.jobs)
 
     def _of_job(self, name: str) -> Callable[[Job], Any]:
@@ -141,7 +143,7 @@ class JobColumns:
         return job.shown_run is not None
 
     def node_count(self, job: Job) -> int:
-        return len(job.shown_nodes) or self._requested(job).nodes
+        return (len(job.shown_nodes) if job.run else 0) or self._requested(job).nodes
 
     def max_node_count(self, job: Job) -> int:
         return (
@@ -266,6 +268,12 @@ _PATHS = {
     "step_exit_signal": "worst_step_exit.signal",
 }
 
+# These columns read nothing but a part that most jobs of a long queue lack.
+_PART_READ = {
+    **dict.fromkeys(("array_task", "array_tasks", "array_throttle"), "array"),
+    **dict.fromkeys(("nodes", "time_used", "allocated", "suspend_time", "preempt_time"), "run"),
+}
+
 _STEP_COLUMNS: dict[str, Callable[[Step, int], Any]] = {
     "step": lambda step, now: step.id,
     "step_name": lambda step, now: step.spec.name,
@@ -281,6 +289,13 @@ _STEP_COLUMNS: dict[str, Callable[[Step, int], Any]] = {
     "step_time_limit": lambda step, now: step.spec.time_limit or UNLIMITED,
     "step_time_used": lambda step, now: max(0, now - step.start),
 }
+
+
+def _alike_without(
+    part: Callable[[Job], object], compute: Callable[[Job], Any], batch: Batch
+) -> Iterable[Any]:
+    jobs = batch.jobs
+    return map(compute, jobs) if any(map(part, jobs)) else repeat(compute(jobs[0]), len(jobs))
 
 
 def _path(name: str) -> str:
