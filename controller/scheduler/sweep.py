@@ -43,7 +43,8 @@ class Sweep:
         self._alarms: dict[int, int] = {}
         self._unfenced = request.nodes
         self._confirmed = 0  # at this time
-        self._last, self._ranks = 0, demand.ranks(0)
+        self._last: int | None = None
+        self._ranks: list[int] = []  # with the nodes in `_last` last
         self._fresh = 0  # the nodes that come free at this very time
 
     def begin(self) -> None:

@@ -56,7 +56,7 @@ def attend(tx: Transaction, names: list[str]) -> None:
 def _members(jobs: Iterable[Job]) -> dict[str, list[Job]]:
     members = defaultdict(list)
     for job in jobs:
-        if not job.finished:
+        if job.spec.reservation and not job.finished:
             for name in job.spec.reservations:
                 members[name].append(job)
     return members
