@@ -49,7 +49,8 @@ class TaskSet(Record, frozen=True):
         ranges = _merged(starmap(range, sorted(span for each in sets for span in each.spans)))
         if _apart(ranges):
             return cls._joining(ranges)
-        _check_one_by_one([ranges] if limited else [])
+        if limited:
+            _check_one_by_one([ranges])
         return cls.of(chain(*ranges))
 
     @classmethod

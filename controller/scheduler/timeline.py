@@ -103,7 +103,7 @@ class Timeline:
         return True
 
     def openings(
-        self, need: Need, length: int, after: int, until: int = UNLIMITED
+        self, need: Need, length: int, after: int, until: int
     ) -> Iterator[tuple[int, int]]:
         """In order, each time at which steps may leave room for the need, and their nodes."""
         times, by_time, (amounts, guards) = self._open_times, self._open, need

@@ -44,16 +44,16 @@ def for_each(tx: Transaction, wanted: JobFilter, change: Callable[[Job, str], No
         return passes(job) and (tx.may_change(job) or next(denials) <= MAX_DENIED_JOBS)
 
     def attempt(label: str, matches: list[selection.Match], step: str = "") -> None:
-        refusals: list[tuple[Cause, str]] = []  # an error itself would hold this frame, in a cycle
+        refusals: list[Failure] = []  # an error itself would hold this frame, in a cycle
         for job, tasks in matches:
             try:
                 with tx.attempt():
                     change(lifecycle.carve(tx, tx.state.jobs[job.id], tasks), step)
             except RowelError as error:
-                refusals.append((error.cause, error.detail))
+                refusals.append(Failure(label, error.cause.name, error.detail))
         if len(refusals) < len(matches):
-            refusals = [each for each in refusals if each[0] not in _NOT_APPLICABLE]
-        failures.extend(Failure(label, cause.name, detail) for cause, detail in refusals[:1])
+            refusals = [each for each in refusals if each.known_cause not in _NOT_APPLICABLE]
+        failures.extend(refusals[:1])
 
     for job_id in wanted.ids:
         if matches := selection.named(tx.state, job_id):
